@@ -1,0 +1,84 @@
+"""A bill as a PDF, and a mailing as one print file. Both come from one template."""
+
+from collections import Counter
+from collections.abc import Iterator
+from datetime import date
+from typing import IO, Any
+
+from django.db.models import QuerySet
+
+from billing.bills import layout
+from billing.bills.models import Bill, Mailing
+from billing.bills.terms import word_terms
+from parcels.numbers import sort_key
+from parcels.rules import Channel
+from stormwater.core.jobs import Progress
+from stormwater.core.pdf import join_pdfs, render_pdf
+from stormwater.core.settings import Settings
+from stormwater.core.text import squash
+
+TEMPLATE = "billing/bill_pdf.html"
+# WeasyPrint takes about 1.7 MB a page.
+BATCH = 40
+KINDS = {"user": "User charge", "base": "Base charge", "special": "Special charges"}
+
+
+def printable() -> QuerySet[Bill]:
+    return Bill.objects.select_related("terms", "mailing__terms").prefetch_related("lines")
+
+
+def sheet(bill: Bill, wording: dict[str, Any]) -> dict[str, Any]:
+    lines = list(bill.lines.all())
+    paragraphs = [f"Property: {bill.parcel_number}, {bill.site_address}. Class: {bill.class_label}."]
+    totals = Counter[str]()
+    for line in lines:
+        paragraphs += [f"{line.description}, Mmm 00 to Mmm 00, 0000", *line.working.splitlines()]
+        totals[KINDS[line.kind]] += line.cents
+    return {
+        "bill": bill,
+        "terms": wording,
+        "lines": lines,
+        "window": layout.fit_window(bill.addressee, bill.address),
+        "is_payable": bill.channel == Channel.BILL and not bill.cancelled_date,
+        "fits": layout.fits_first_page(paragraphs, len(lines)),
+        "totals": list(totals.items()),
+    }
+
+
+def wording_of(bill: Bill, today: date) -> dict[str, Any]:
+    """A bill that is still to be mailed will carry the letterhead of its mailing day, so a proof shows today's."""
+    if bill.mailing:
+        return bill.mailing.terms.wording
+    if bill.channel == Channel.BILL and not bill.cancelled_date:
+        return word_terms(Settings(), today)
+    return bill.terms.wording
+
+
+def bill_pdf(bill: Bill, today: date) -> bytes:
+    title = f"Stormwater bill {bill.number}"
+    return render_pdf(TEMPLATE, {"title": title, "sheets": [sheet(bill, wording_of(bill, today))]})
+
+
+def print_order(mailing: Mailing) -> list[int]:
+    """An owner's parcels come together, to share an envelope."""
+    bills = mailing.bills.filter(channel=Channel.BILL).values_list("addressee", "address", "parcel_number", "pk")
+    return [
+        pk
+        for *_, pk in sorted(
+            (squash(name), squash(address), sort_key(number), pk) for name, address, number, pk in bills
+        )
+    ]
+
+
+def write_print_file(mailing: Mailing, out: IO[bytes], progress: Progress) -> None:
+    order, title = print_order(mailing), f"Stormwater bills mailed {mailing.mailed_date}"
+
+    def batches() -> Iterator[bytes]:
+        for start in range(0, len(order), BATCH):
+            progress(start, len(order))
+            ids = order[start : start + BATCH]
+            bills = Bill.objects.select_related("mailing").prefetch_related("lines").in_bulk(ids)
+            sheets = [sheet(bills[pk], mailing.terms.wording) for pk in ids]
+            yield render_pdf(TEMPLATE, {"title": title, "sheets": sheets}, tagged=False)
+
+    join_pdfs(batches(), out, title=title)

@@ -1,0 +1,98 @@
+from datetime import date
+
+from django.db import models
+from django.urls import reverse
+
+from billing.bills.rules import Period
+from billing.ledger.models import Account, Code
+from parcels.rules import CHANNELS, Channel
+from stormwater.core.models import Job, Voidable, document_path
+
+# Who owes the village a bill's amount.
+DEBITS: dict[str, Code] = {
+    Channel.BILL: Code.RECEIVABLE,
+    Channel.TAX_ROLL: Code.DUE_FROM_TAX_ROLL,
+    Channel.EXPORT: Code.DUE_FROM_EXPORT,
+}
+CREDITS: dict[str, Code] = {"user": Code.USER_REVENUE, "base": Code.BASE_REVENUE, "special": Code.SPECIAL_REVENUE}
+
+
+class Terms(models.Model):
+    """The letterhead and notices as they were worded, so that a reprint years later says the same."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    wording = models.JSONField()
+
+
+class Mailing(Voidable):
+    """The day a run's bills left the office, which fixes their due date. Voided if they did not leave."""
+
+    run = models.ForeignKey("billing.Run", models.PROTECT, related_name="mailings")
+    mailed_date = models.DateField()
+    # Null where it holds only amounts for another billing system.
+    due_date = models.DateField(null=True)
+    terms = models.ForeignKey(Terms, models.PROTECT, related_name="+")
+    print_file = models.FileField(upload_to=document_path)
+    job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="+")
+
+
+class Bill(models.Model):
+    """A snapshot of its addressee, inputs and working. What is owed on it is in the ledger."""
+
+    number = models.CharField(max_length=30, unique=True)
+    account = models.ForeignKey(Account, models.PROTECT, related_name="bills")
+    run = models.ForeignKey("billing.Run", models.PROTECT, related_name="bills")
+    period = models.CharField(max_length=7)
+    channel = models.CharField(max_length=10, choices=CHANNELS)
+    bill_date = models.DateField()
+    parcel_number = models.TextField()
+    site_address = models.TextField()
+    class_label = models.TextField()
+    addressee = models.TextField()
+    address = models.TextField()
+    cents = models.BigIntegerField()
+    previous_balance_cents = models.BigIntegerField()
+    terms = models.ForeignKey(Terms, models.PROTECT, related_name="+", db_index=False)
+    mailing = models.ForeignKey(Mailing, models.PROTECT, null=True, related_name="bills")
+    cancelled_date = models.DateField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["account", "period"], condition=models.Q(cancelled_date=None), name="one_bill_a_period"
+            )
+        ]
+
+    def get_absolute_url(self) -> str:
+        return reverse("bill", args=[self.pk])
+
+    @property
+    def service(self) -> Period:
+        return Period.parse(self.period)
+
+    @property
+    def total_cents(self) -> int:
+        return self.previous_balance_cents + self.cents
+
+    @property
+    def due_date(self) -> date | None:
+        return self.mailing.due_date if self.mailing and self.channel == Channel.BILL else None
+
+
+class BillLine(models.Model):
+    """One charge for one stretch of days. The user charge's lines say which days of service are charged."""
+
+    bill = models.ForeignKey(Bill, models.PROTECT, related_name="lines")
+    kind = models.CharField(max_length=10)
+    description = models.TextField()
+    start_date = models.DateField()
+    end_date = models.DateField()
+    erus = models.DecimalField(max_digits=15, decimal_places=4, null=True)
+    yearly_dollars = models.DecimalField(max_digits=12, decimal_places=4)
+    multiplier = models.DecimalField(max_digits=7, decimal_places=6)
+    cents = models.BigIntegerField()
+    # A step a line: the inputs, the arithmetic, then the provision and the resolution.
+    working = models.TextField()
+
+    class Meta:
+        ordering = ["id"]

@@ -1,0 +1,104 @@
+"""Billing periods, bill numbers and addresses."""
+
+import re
+from dataclasses import dataclass
+from datetime import date
+from fractions import Fraction
+from functools import cached_property
+
+from parcels.roll import Facts
+from parcels.rules import Channel
+from stormwater.core.calendar import DAY, EARLIEST, LATEST
+from stormwater.core.errors import Refusal
+from stormwater.core.text import quoted
+
+NO_OWNER = "Property owner"
+_ENDS_IN_ZIP = re.compile(r"\b\d{5}(-?\d{4})?$")
+_LAST_LINE = re.compile(
+    r"(?P<street>.+), ?(?P<city>[^,]+?),? (?P<state>[A-Z]{2}),? (?P<zip>\d{5}(-?\d{4})?)", re.IGNORECASE
+)
+_NO_COMMAS = re.compile(
+    r"(?P<street>.+\b(st|ave|rd|dr|ln|ct|blvd|way|ter|pl|cir|pkwy|trl|box \d+)\.?( (#|apt |unit |ste )\w+)?) "
+    r"(?P<city>[a-z][a-z .]+?),? (?P<state>[A-Z]{2}),? (?P<zip>\d{5}(-?\d{4})?)",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Period:
+    """A quarter, or with no `quarter` the year that an annual run covers."""
+
+    year: int
+    quarter: int | None = None
+
+    @classmethod
+    def parse(cls, text: str) -> "Period":
+        found = re.fullmatch(r"([0-9]{4})(?:-Q([1-4]))?", text.strip(), re.IGNORECASE)
+        if not found or not EARLIEST.year <= int(found[1]) <= LATEST.year:
+            raise Refusal(
+                f"{quoted(text)} is not a period. Write a quarter as 2026-Q1, and a year as 2027.", field="period"
+            )
+        return cls(int(found[1]), int(found[2]) if found[2] else None)
+
+    @classmethod
+    def quarter_of(cls, day: date) -> "Period":
+        return cls(day.year, (day.month + 2) // 3)
+
+    def __str__(self) -> str:
+        return f"{self.year}-Q{self.quarter}" if self.quarter else str(self.year)
+
+    @property
+    def title(self) -> str:
+        return f"{self} {'quarterly' if self.quarter else 'annual'} run"
+
+    def shifted(self, steps: int) -> "Period":
+        if not self.quarter:
+            return Period(self.year + steps)
+        year, quarter = divmod(self.year * 4 + self.quarter - 1 + steps, 4)
+        return Period(year, quarter + 1)
+
+    @cached_property
+    def start(self) -> date:
+        return date(self.year, 3 * (self.quarter or 1) - 2, 1)
+
+    @cached_property
+    def end(self) -> date:
+        return self.shifted(1).start - DAY
+
+    @property
+    def days(self) -> int:
+        return (self.end - self.start).days + 1
+
+    @property
+    def years(self) -> Fraction:
+        return Fraction(1, 4 if self.quarter else 1)
+
+    @property
+    def channels(self) -> tuple[Channel, ...]:
+        """Residential users pay yearly on the tax bill, and all others quarterly (billing, A)."""
+        return (Channel.BILL, Channel.EXPORT) if self.quarter else (Channel.TAX_ROLL,)
+
+
+def check_digit(digits: str) -> int:
+    """Luhn's, which catches any one wrong digit and nearly any two swapped."""
+    doubled = (sum(divmod(int(digit) * (2 - position % 2), 10)) for position, digit in enumerate(reversed(digits)))
+    return -sum(doubled) % 10
+
+
+def bill_number(run_id: int, parcel_id: int) -> str:
+    """Needs no counter, so that posting never waits on, or blocks, anything else that is numbered."""
+    return f"{run_id:03}-{parcel_id:06}-{check_digit(f'{run_id:03}{parcel_id:06}')}"
+
+
+def has_zip_code(address: str) -> bool:
+    return bool(_ENDS_IN_ZIP.search(address))
+
+
+def address_of(facts: Facts, city_line: str = "") -> str:
+    """Bills go to the owner (billing, B): at the mailing address, or else at the site."""
+    address = facts.mailing_address or facts.site_address or ""
+    if address and not facts.mailing_address and city_line and not has_zip_code(address):
+        return f"{address}\n{city_line}"
+    if "\n" not in address and (parts := _LAST_LINE.fullmatch(address) or _NO_COMMAS.fullmatch(address)):
+        return f"{parts['street']}\n{parts['city']}, {parts['state']} {parts['zip']}"
+    return address

@@ -1,0 +1,44 @@
+"""The notices that a bill gives. One that the village's ordinance has no basis for is left out."""
+
+import hashlib
+import json
+from datetime import date
+from functools import partial
+from typing import Any
+
+from billing.bills.models import Terms
+from stormwater.core.money import show_number
+from stormwater.core.settings import Settings, letterhead
+
+
+def word_terms(settings: Settings, day: date) -> dict[str, Any]:
+    get = partial(settings.get, day=day)
+    late, unpaid, protest = [], [], []
+    if days := get("billing.days_to_pay"):
+        late.append(f"Payment is due within {days} days of mailing.")
+    if percent := get("penalties.monthly_percent"):
+        late.append(f"After the due date, a penalty of {show_number(percent)}% a month is added to the unpaid balance.")
+    if statute := get("tax_roll.special_charge_statute"):
+        unpaid.append(
+            f"This bill is notice that unpaid charges may be levied on the property and put on the tax roll "
+            f"under {statute}."
+        )
+    if statute := get("tax_roll.lien_statute"):
+        unpaid.append(f"They are a lien on the property, enforced under {statute}.")
+    if days := get("protest.days"):
+        office = f" with the {get('protest.filed_with')}" if get("protest.filed_with") else ""
+        protest.append(
+            f"First pay the charge under protest. Within {days} days of paying, file a written challenge{office} "
+            "that gives all your reasons and the amount you believe is right. If you miss that day, you waive the "
+            "right to challenge it."
+        )
+        if body := get("protest.decided_by"):
+            protest.append(f"The {body} decides.")
+    notices = {"late": " ".join(late), "unpaid": " ".join(unpaid), "protest": " ".join(protest)}
+    return {**letterhead(settings, day), **notices}
+
+
+def keep_terms(settings: Settings, day: date) -> Terms:
+    wording = word_terms(settings, day)
+    digest = hashlib.sha256(json.dumps(wording, sort_keys=True).encode()).hexdigest()
+    return Terms.objects.get_or_create(digest=digest, defaults={"wording": wording})[0]

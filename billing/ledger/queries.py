@@ -1,0 +1,25 @@
+from collections.abc import Collection
+from datetime import date
+
+from django.db.models import Case, F, Q, QuerySet, Sum, When
+
+from billing.ledger.models import Code, Entry
+
+
+def net(code: str) -> Sum:
+    """Debits less credits to one code, in cents."""
+    return Sum(Case(When(debit=code, then=F("cents")), When(credit=code, then=-F("cents"))), default=0)
+
+
+def owners_entries(day: date) -> QuerySet[Entry]:
+    """What makes up owners' balances at the end of a day. The county and other systems collect the rest."""
+    return Entry.objects.filter(Q(debit=Code.RECEIVABLE) | Q(credit=Code.RECEIVABLE), effective_date__lte=day)
+
+
+def balances(day: date, parcel_ids: Collection[int] | None = None) -> dict[int, int]:
+    """Cents by parcel, for those that are not zero."""
+    entries = owners_entries(day)
+    if parcel_ids is not None:
+        entries = entries.filter(account__parcel__among=parcel_ids)
+    sums = entries.values_list("account__parcel").annotate(balance=net(Code.RECEIVABLE))
+    return {parcel_id: int(balance) for parcel_id, balance in sums if balance}

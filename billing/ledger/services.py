@@ -1,0 +1,55 @@
+"""The only writer of entries. Its callers hold the parcels' locks and have checked the actor's permission."""
+
+from collections.abc import Collection, Iterable, Sequence
+from datetime import date
+from operator import attrgetter
+
+from django.db import transaction
+
+from billing.ledger.models import Account, Entry
+from stormwater.core.models import User
+
+_content = attrgetter("account_id", "kind", "bill_id", "debit", "credit", "cents", "effective_date", "reverses_id")
+
+
+class KeyReused(Exception):
+    """One key was offered for two different entries."""
+
+
+def open_accounts(parcel_ids: Collection[int]) -> dict[int, int]:
+    """Each parcel's account id. An account is opened by its first charge."""
+    accounts = dict(Account.objects.filter(parcel__among=parcel_ids).values_list("parcel", "pk"))
+    opened = Account.objects.bulk_create(Account(parcel_id=pk) for pk in parcel_ids if pk not in accounts)
+    return accounts | {account.parcel_id: account.pk for account in opened}
+
+
+@transaction.atomic(savepoint=False)
+def post_entries(*, entries: Sequence[Entry]) -> list[Entry]:
+    """A key that is offered again returns its first entry."""
+    first = Entry.objects.in_bulk([entry.key for entry in entries], field_name="key")
+    for entry in entries:
+        if _content(first.setdefault(entry.key, entry)) != _content(entry):
+            raise KeyReused(f"The key {entry.key} already belongs to a different entry.")
+    Entry.objects.bulk_create(entry for entry in first.values() if entry.pk is None)
+    return [first[entry.key] for entry in entries]
+
+
+def reverse_entries(*, entries: Iterable[Entry], booked_date: date, actor: User) -> list[Entry]:
+    """A reversal takes effect with its entry, so that no day shows the mistake as owed. It is booked when made."""
+    reversals = [
+        Entry(
+            key=f"reverses:{entry.pk}",
+            account_id=entry.account_id,
+            kind=entry.kind,
+            bill_id=entry.bill_id,
+            debit=entry.credit,
+            credit=entry.debit,
+            cents=entry.cents,
+            effective_date=entry.effective_date,
+            booked_date=max(booked_date, entry.booked_date),
+            reverses_id=entry.pk,
+            recorded_by=actor,
+        )
+        for entry in entries
+    ]
+    return post_entries(entries=reversals)

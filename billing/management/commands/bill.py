@@ -1,0 +1,57 @@
+from datetime import date
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from billing.bills.rules import Period
+from billing.runs import queries
+from billing.runs.services import bill_period
+from stormwater.core import commands
+from stormwater.core.models import User
+from stormwater.core.money import show_cents
+from stormwater.core.tables.writing import Column
+from stormwater.core.templatetags.figures import percent
+
+MOST_NAMED = 20
+COLUMNS = [
+    Column("class", "Class", source="name"),
+    *(Column(key, key, "number") for key in ("billed", "excused", "held", "erus")),
+    Column("amount", "Amount", "money", source="cents"),
+    Column("last_amount", "Last run", "money", source="previous_cents"),
+]
+
+
+class Command(commands.Command):
+    help = "Previews a run and prints its totals by class. With --post, approves and posts it."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("period", help="2026-Q1 for a quarter, or 2027 for the annual run that covers 2027.")
+        parser.add_argument("--post", action="store_true")
+        parser.add_argument("--date", type=commands.iso_date, help="The date of the bills: today, or an earlier day.")
+
+    def handle(self, *args: Any, period: str, post: bool, date: date | None, **options: Any) -> None:
+        service, day = Period.parse(period), commands.business_day(date)
+        with commands.progress_bar(service.title) as progress:
+            run = bill_period(period=service, day=day, post=post, progress=progress, actor=User.command_line())
+        totals = queries.totals_of(run)
+        self.print_csv(COLUMNS, map(vars, totals.classes))
+        exceptions = run.items.filter(queries.EXCEPTIONS).order_by("-status", "parcel__sort_key")
+        for item in exceptions.select_related("parcel")[:MOST_NAMED]:
+            self.say(
+                f"Held {item.parcel}: {item.reason}"
+                if item.status == "held"
+                else f"Check {item.parcel}: {item.caution}"
+            )
+        if (more := exceptions.count() - MOST_NAMED) > 0:
+            self.say(f"{more:,} more exceptions are in: report register --period {service}")
+        for odd in totals.odd:
+            self.say(
+                f"Check the class {odd.name}: it changed by {percent(odd.typical_change)} "
+                f"where {percent(odd.expected_change)} was expected."
+            )
+        whole, waiting = totals.whole, queries.to_post(run).count()
+        state = f"{waiting:,} not yet posted" if waiting or not run.approved_by else "all posted"
+        self.say(
+            f"{run}: {whole.billed:,} billed for {show_cents(whole.cents)} ({state}), "
+            f"{whole.excused:,} excused, {whole.held:,} held."
+        )

@@ -1,0 +1,58 @@
+import contextlib
+import shutil
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from billing.bills.models import Mailing
+from billing.bills.rules import Period
+from billing.runs import queries
+from billing.runs.mailing import record_mailing, start_print_file
+from stormwater.core import clock, commands, jobs
+from stormwater.core.errors import Refusal
+from stormwater.core.models import User
+from stormwater.core.pdf import load_weasyprint
+
+
+class Command(commands.Command):
+    help = "Records the mailing of a quarter's bills, which fixes their due date, and writes the print file."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("period", help="A quarter, such as 2026-Q1.")
+        parser.add_argument("--date", type=commands.iso_date, help="The day of mailing, which may be ahead.")
+        parser.add_argument("--out", type=Path, help="Where to write the print file.")
+
+    def handle(self, *args: Any, period: str, date: date | None, out: Path | None, **options: Any) -> None:
+        run, actor, today = queries.run_for(Period.parse(period)), User.command_line(), clock.today()
+        if out:
+            load_weasyprint()
+        with contextlib.ExitStack() as stack:
+            file = out and stack.enter_context(commands.output_file(out))
+            mailing = record_mailing(run=run, mailed_date=date or today, today=today, actor=actor)
+            if mailing:
+                self.say(run.case_file.events.all()[0].text)
+            else:
+                earlier = queries.mailings_of(run)
+                mailing = earlier.filter(mailed_date=date or today).last() or earlier.last()
+                self.say(
+                    f"Already mailed on {mailing.mailed_date}. Nothing was changed."
+                    if mailing
+                    else "The run has no bills to mail."
+                )
+            if file and mailing and mailing.due_date:
+                with self.printed(mailing, actor).print_file.open("rb") as printed:
+                    shutil.copyfileobj(printed, file)
+                self.say(f"Wrote {out}.")
+            elif file:
+                self.say(f"No bill goes on paper, so {out} was not written.")
+
+    def printed(self, mailing: Mailing, actor: User) -> Mailing:
+        if job := start_print_file(mailing=mailing, actor=actor):
+            with commands.progress_bar("Printing") as progress:
+                jobs.run_here(job, progress)
+        mailing.refresh_from_db()
+        if not mailing.print_file:
+            raise Refusal("The mailing was withdrawn while it was being printed.")
+        return mailing

@@ -1,0 +1,54 @@
+from django.db import models
+from django.urls import reverse
+
+from billing.rates.rules import TIMES_A_YEAR, Price, Rate, Special
+from parcels.models import Parcel
+from stormwater.core.models import DatedRow, Voidable
+
+PER = {per: f"A {per}" for per in TIMES_A_YEAR}
+
+
+class RateSchedule(DatedRow):
+    resolution = models.CharField(max_length=60)
+    # Null where the ordinance itself fixes it.
+    square_feet_per_eru = models.DecimalField(max_digits=11, decimal_places=4, null=True)
+    dollars_per_eru = models.DecimalField(max_digits=10, decimal_places=4)
+    base_dollars = models.DecimalField(max_digits=10, decimal_places=4, default=0)
+    per = models.CharField(max_length=7, choices=PER)
+
+    class Meta(DatedRow.Meta):
+        constraints = [
+            models.UniqueConstraint(
+                fields=["effective_date"], condition=models.Q(voided_at=None), name="one_schedule_a_day"
+            ),
+            models.CheckConstraint(
+                condition=models.Q(dollars_per_eru__gte=0, base_dollars__gte=0) & ~models.Q(square_feet_per_eru__lte=0),
+                name="rates_are_not_negative",
+            ),
+        ]
+
+    def get_absolute_url(self) -> str:
+        return reverse("rate", args=[self.pk])
+
+    @property
+    def rate(self) -> Rate:
+        return Rate(self.resolution, Price(self.dollars_per_eru, self.per), Price(self.base_dollars, self.per))
+
+
+class SpecialCharge(Voidable):
+    name = models.CharField(max_length=80)
+    resolution = models.CharField(max_length=60)
+    dollars = models.DecimalField(max_digits=10, decimal_places=4)
+    basis = models.CharField(max_length=6, choices={"eru": "Each ERU", "parcel": "Each parcel"})
+    per = models.CharField(max_length=7, choices=PER)
+    start_date = models.DateField()
+    end_date = models.DateField(null=True)
+    parcels = models.ManyToManyField(Parcel, related_name="special_charges")
+
+    def get_absolute_url(self) -> str:
+        return reverse("special_charge", args=[self.pk])
+
+    @property
+    def special(self) -> Special:
+        price = Price(self.dollars, self.per)
+        return Special(self.pk, self.name, self.resolution, price, self.basis == "eru", self.start_date, self.end_date)

@@ -1,0 +1,35 @@
+from collections import defaultdict
+from collections.abc import Collection
+from datetime import date
+
+from billing.rates.models import RateSchedule, SpecialCharge
+from billing.rates.rules import Special
+from parcels.queries import class_rules
+from parcels.roll import Law
+from stormwater.core.dated import Timeline
+from stormwater.core.settings import Settings
+
+
+def rate_schedules() -> Timeline[RateSchedule]:
+    return Timeline((schedule.effective_date, schedule) for schedule in RateSchedule.standing())
+
+
+def load_law(settings: Settings | None = None, schedules: Timeline[RateSchedule] | None = None) -> Law:
+    """The class rules, with the ERU size from the rate schedule or else from the ordinance."""
+    settings, schedules = settings or Settings("classes.", "eru."), schedules or rate_schedules()
+    fixed = settings.timeline("eru.square_feet")
+    sizes = (
+        (day, getattr(schedules.on(day), "square_feet_per_eru", None) or fixed.on(day))
+        for day in sorted({*schedules.dates, *fixed.dates})
+    )
+    return Law(class_rules(settings), Timeline(sizes))
+
+
+def specials_of(parcel_ids: Collection[int], start: date, end: date) -> dict[int, list[Special]]:
+    charges = SpecialCharge.standing().filter(start_date__lte=end).exclude(end_date__lt=start)
+    specials = {charge.pk: charge.special for charge in charges}
+    found = defaultdict(list)
+    links = SpecialCharge.parcels.through.objects.filter(specialcharge__in=specials, parcel__among=parcel_ids)
+    for parcel_id, charge_id in links.order_by("specialcharge").values_list("parcel", "specialcharge"):
+        found[parcel_id].append(specials[charge_id])
+    return found

@@ -1,0 +1,125 @@
+"""The ledger's invariants. Each check is one query, so it holds even while a run is posting."""
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+from django.db.models import BigIntegerField, Case, Exists, F, OuterRef, Q, QuerySet, Subquery, Sum, When
+from django.db.models.functions import Coalesce
+
+from billing.bills.models import CREDITS, DEBITS, Bill, BillLine
+from billing.ledger.models import Code, Entry
+from billing.ledger.queries import net
+from billing.ledger.triggers import missing_triggers
+from billing.runs.models import Run, RunItem
+from stormwater.core.money import show_cents
+
+MOST_FAULTS = 20
+
+
+class Check(NamedTuple):
+    claim: str
+    faults: list[str]
+
+
+def _per_bill(rows: QuerySet[Any], total: Any) -> Coalesce:
+    summed = rows.filter(bill=OuterRef("pk")).order_by().values("bill").annotate(total=total).values("total")
+    return Coalesce(Subquery(summed), 0, output_field=BigIntegerField())
+
+
+def _unless_cancelled(amount: Any) -> Case:
+    return Case(When(cancelled_date=None, then=amount), default=0, output_field=BigIntegerField())
+
+
+def _protection() -> Iterator[str]:
+    for name in missing_triggers():
+        yield f"The trigger {name} is missing. Run migrate to put it back."
+
+
+def _entries() -> Iterator[str]:
+    known = Q(debit__in=Code.values, credit__in=Code.values, kind__in=Entry.Kind.values, cents__gt=0)
+    for key in Entry.objects.filter(~known | Q(debit=F("credit"))).values_list("key", flat=True):
+        yield f"Entry {key} does not move a positive amount between two known codes."
+    charges = Entry.objects.filter(kind=Entry.Kind.CHARGE)
+    for key in charges.exclude(account=F("bill__account"), effective_date=F("bill__bill_date")).values_list(
+        "key", flat=True
+    ):
+        yield f"Entry {key} is not on its bill's account and date."
+
+
+def _reversals() -> Iterator[str]:
+    mirrored = {name: F(f"reverses__{name}") for name in ("account", "kind", "cents", "effective_date")}
+    reversals = Entry.objects.filter(reverses__isnull=False)
+    for key in reversals.exclude(debit=F("reverses__credit"), credit=F("reverses__debit"), **mirrored).values_list(
+        "key", flat=True
+    ):
+        yield f"Entry {key} does not mirror the entry that it reverses."
+
+
+def _lines() -> Iterator[str]:
+    bills = Bill.objects.annotate(found=_per_bill(BillLine.objects.all(), Sum("cents"))).exclude(found=F("cents"))
+    for number, cents, found in bills.values_list("number", "cents", "found"):
+        yield f"Bill {number} is for {show_cents(cents)}, but its lines come to {show_cents(int(found))}."
+
+
+def _bills_in_ledger() -> Iterator[str]:
+    charges = Entry.objects.filter(kind=Entry.Kind.CHARGE)
+    sides = [
+        (
+            code,
+            _unless_cancelled(Case(When(channel=channel, then=F("cents")), default=0, output_field=BigIntegerField())),
+            net(code),
+        )
+        for channel, code in DEBITS.items()
+    ] + [
+        (code, _unless_cancelled(_per_bill(BillLine.objects.filter(kind=kind), Sum("cents"))), -net(code))
+        for kind, code in CREDITS.items()
+    ]
+    for code, expected, total in sides:
+        bills = Bill.objects.annotate(expected=expected, found=_per_bill(charges, total)).exclude(found=F("expected"))
+        for number, cents, found in bills.values_list("number", "expected", "found"):
+            yield (
+                f"Bill {number} should have {show_cents(int(cents))} under “{code.label}”, "
+                f"but the ledger has {show_cents(int(found))}."
+            )
+
+
+def _days() -> Iterator[str]:
+    lines = BillLine.objects.filter(kind="user", bill__cancelled_date=None)
+    later = lines.filter(
+        bill__account=OuterRef("bill__account"),
+        pk__gt=OuterRef("pk"),
+        start_date__lte=OuterRef("end_date"),
+        end_date__gte=OuterRef("start_date"),
+    )
+    for parcel, number in lines.filter(Exists(later)).values_list("bill__parcel_number", "bill__number"):
+        yield f"Parcel {parcel} is charged twice for days on bill {number}."
+
+
+def _registers() -> Iterator[str]:
+    bill = Bill.objects.filter(run=OuterRef("run"), account__parcel=OuterRef("parcel"), cents=OuterRef("cents"))
+    should = Q(is_posted=True) | Q(status="billed", run__status=Run.Status.POSTED)
+    for period, parcel in RunItem.objects.filter(should, ~Exists(bill)).values_list("run__period", "parcel__number"):
+        yield f"The register of {period} bills parcel {parcel}, but no bill has that amount."
+    item = RunItem.objects.filter(run=OuterRef("run"), parcel=OuterRef("account__parcel"), is_posted=True)
+    for number in Bill.objects.filter(~Exists(item)).values_list("number", flat=True):
+        yield f"Bill {number} is not in its run's register."
+    for number in Bill.objects.filter(run__status=Run.Status.CANCELLED, cancelled_date=None).values_list(
+        "number", flat=True
+    ):
+        yield f"Bill {number} stands, though its run is cancelled."
+
+
+CHECKS: dict[str, Callable[[], Iterator[str]]] = {
+    "The database refuses to change or delete entries": _protection,
+    "Every entry is well formed": _entries,
+    "Every reversal mirrors its entry": _reversals,
+    "Every bill equals its lines": _lines,
+    "Every bill is in the ledger, once, under the right codes": _bills_in_ledger,
+    "No day of service is charged twice": _days,
+    "Every register agrees with its bills": _registers,
+}
+
+
+def verify_books() -> list[Check]:
+    return [Check(claim, list(islice(check(), MOST_FAULTS))) for claim, check in CHECKS.items()]

@@ -1,0 +1,38 @@
+"""One bill. Its page is here, above `bills`, because it asks the calculator whether the bill still holds."""
+
+import contextlib
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from billing.bills import documents
+from billing.runs.calculator import Calculator
+from billing.runs.work import proposed_rebill
+from stormwater.core import clock
+from stormwater.core.access import requires
+from stormwater.core.errors import Refusal
+from stormwater.core.pdf import pdf_response
+from stormwater.core.roles import Permission
+
+
+@requires(Permission.READ)
+def bill(request: HttpRequest, pk: int) -> HttpResponse:
+    found = get_object_or_404(documents.printable().select_related("account", "run"), pk=pk)
+    context = {
+        "bill": found,
+        "lines": found.lines.all(),
+        "entries": found.entries.select_related("recorded_by").order_by("pk"),
+    }
+    if not found.cancelled_date:
+        # With its rates voided there is nothing to compare it with.
+        with contextlib.suppress(Refusal):
+            parcel_id = found.account.parcel_id
+            charge = Calculator(found.service, found.bill_date).calculate([parcel_id])[parcel_id].charge
+            context |= {"rebill": proposed_rebill(found.cents, charge), "rebill_lines": charge.lines if charge else ()}
+    return render(request, "billing/bill.html", context)
+
+
+@requires(Permission.READ)
+def bill_pdf(request: HttpRequest, pk: int) -> HttpResponse:
+    found = get_object_or_404(documents.printable(), pk=pk)
+    return pdf_response(documents.bill_pdf(found, clock.today()), f"bill-{found.number}")

@@ -1,0 +1,174 @@
+"""Gathers what the rules need for many parcels at once. Previews, posting and pages all charge through this."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import date
+from decimal import Decimal
+from typing import NamedTuple
+
+from django.db import InterfaceError, OperationalError, transaction
+
+from adjustments.queries import multipliers_of
+from billing.bills.models import BillLine
+from billing.bills.rules import Period, address_of, has_zip_code
+from billing.rates.queries import load_law, rate_schedules, specials_of
+from billing.rates.rules import Special
+from billing.runs.rules import ONE, Charge, Status, Stretch, charge_parcel
+from parcels.queries import load_roll
+from parcels.roll import Facts, History, Roll, Standing
+from parcels.rules import Channel
+from stormwater.core import dated
+from stormwater.core.calendar import DAY, in_words, span_in_words
+from stormwater.core.dated import Timeline
+from stormwater.core.errors import Refusal
+from stormwater.core.money import show_number
+from stormwater.core.settings import Settings
+
+logger = logging.getLogger(__name__)
+
+
+class Result(NamedTuple):
+    # None if the parcel is on none of the period's channels.
+    charge: Charge | None
+    number: str = ""
+    # As they stand on the bill's date.
+    facts: Facts = Facts()
+    address: str = ""
+
+
+class _Charged(NamedTuple):
+    start: date
+    end: date
+    period: str
+    multiplier: Decimal
+
+
+class Calculator:
+    def __init__(self, period: Period, bill_date: date) -> None:
+        self.period, self.bill_date = period, bill_date
+        self.settings = Settings()
+        schedules = rate_schedules()
+        self.law = load_law(self.settings, schedules)
+        if not self.law.classes.on(period.start):
+            raise Refusal(f"No ordinance is in force on {in_words(period.start)}. Load one first.")
+        if not schedules.on(period.start):
+            later = f" The first takes effect on {in_words(schedules.dates[0])}." if schedules.dates else ""
+            raise Refusal(
+                f"No rate is in force on {in_words(period.start)}. Enter the board's rate resolution first.{later}"
+            )
+        self.rates = Timeline(
+            (day, schedule.rate) for day, schedule in zip(schedules.dates, schedules.values, strict=True)
+        )
+        self.changes = {*self.rates.dates, *self.settings.timeline("billing.base_charge_on").dates}
+
+    def calculate(self, parcel_ids: Sequence[int]) -> dict[int, Result]:
+        """A parcel whose calculation raises is held. It is never billed on a guess, and never stops the others."""
+        try:
+            with transaction.atomic():
+                return self._calculate(parcel_ids)
+        except (OperationalError, InterfaceError):
+            # The database is at fault, not a parcel. The job will be tried again.
+            raise
+        except Exception as error:
+            if half := len(parcel_ids) // 2:
+                return self.calculate(parcel_ids[:half]) | self.calculate(parcel_ids[half:])
+            logger.warning("Parcel id %s could not be calculated: %r", parcel_ids[0], error)
+            reason = f"Its charge could not be worked out ({type(error).__name__}: {error}). Tell your administrator."
+            return {parcel_ids[0]: Result(Charge(Status.HELD, "", "", "", None, reason))}
+
+    def _calculate(self, parcel_ids: Sequence[int]) -> dict[int, Result]:
+        roll = load_roll(parcel_ids, self.law)
+        multipliers = multipliers_of(parcel_ids)
+        specials = specials_of(parcel_ids, self.period.start, self.period.end)
+        charged = self._charged_days(parcel_ids)
+        city_line = self.settings.get("letterhead.city_line", self.bill_date) or ""
+        results = {}
+        for parcel_id in parcel_ids:
+            parcel = roll.parcels[parcel_id]
+            stretches = self._stretches(
+                roll, parcel, multipliers.get(parcel_id), specials.get(parcel_id, []), charged.get(parcel_id, [])
+            )
+            charge = charge_parcel(self.period, stretches)
+            if charge is None:
+                results[parcel_id] = Result(None)
+                continue
+            facts = parcel.nearest(self.bill_date)
+            address = address_of(facts, city_line)
+            if charge.status == Status.BILLED and charge.channel == Channel.BILL and not address:
+                charge = charge.held("It has neither a mailing address nor a site address.")
+            elif charge.status != Status.HELD:
+                charge = charge._replace(caution=self._caution(parcel, charge, stretches, address))
+            results[parcel_id] = Result(charge, parcel.number, facts, address)
+        return results
+
+    def _charged_days(self, parcel_ids: Sequence[int]) -> dict[int, list[_Charged]]:
+        lines = BillLine.objects.filter(
+            bill__account__parcel__among=parcel_ids,
+            bill__cancelled_date=None,
+            kind="user",
+            start_date__lte=self.period.end,
+            end_date__gte=self.period.start,
+        )
+        found = defaultdict(list)
+        for row in lines.values_list("bill__account__parcel", "start_date", "end_date", "bill__period", "multiplier"):
+            found[row[0]].append(_Charged(*row[1:]))
+        return found
+
+    def _stretches(
+        self,
+        roll: Roll,
+        parcel: History,
+        multipliers: Timeline[Decimal] | None,
+        specials: list[Special],
+        charged: list[_Charged],
+    ) -> list[Stretch]:
+        changes = [*roll.changes(parcel), *self.changes, *(multipliers.dates if multipliers else ())]
+        changes += [day for days in charged for day in (days.start, days.end + DAY)]
+        changes += [day for s in specials for day in (s.start_date, s.end_date and s.end_date + DAY) if day]
+        stretches = []
+        for start, end in dated.stretches(self.period.start, self.period.end, changes):
+            multiplier = multipliers.on(start) if multipliers else None
+            posted = next((days for days in charged if days.start <= start <= days.end), None)
+            if posted and posted.period == str(self.period):
+                # Its own bill is being worked out again. An adjustment never changes a posted charge (L).
+                multiplier, posted = posted.multiplier, None
+            rate = self.rates.on(start)
+            assert rate, "a rate holds until the next, and the first day has one"
+            stretches.append(
+                Stretch(
+                    start,
+                    end,
+                    roll.assess(parcel, start),
+                    rate,
+                    ONE if multiplier is None else multiplier,
+                    tuple(special for special in specials if special.covers(start)),
+                    self.settings.get("billing.base_charge_on", start) == "every_parcel",
+                    posted.period if posted else "",
+                )
+            )
+        return stretches
+
+    def _caution(self, parcel: History, charge: Charge, stretches: list[Stretch], address: str) -> str:
+        cautions = []
+        last, facts = stretches[-1].assessment, parcel.nearest(self.period.end)
+        if last.standing == Standing.NOT_ON_ROLL and parcel.facts.dates:
+            cautions.append("It joins the roll after this period.")
+        elif stretches[0].assessment.standing == Standing.NOT_ON_ROLL and charge.lines:
+            cautions.append(f"Charged only from {in_words(parcel.facts.dates[0])}, when it joined the roll.")
+        if last.rule and last.rule.basis == "none" and not last.erus and facts.impervious_sqft and not last.reason:
+            cautions.append(
+                f"Its class has no ERUs, but it has {show_number(facts.impervious_sqft)} sq ft of impervious area."
+            )
+        if charge.status == Status.BILLED and charge.channel == Channel.BILL and not has_zip_code(address):
+            cautions.append("Its address has no ZIP code.")
+        others = [
+            s
+            for s in stretches
+            if s.assessment.erus and s.assessment.channel not in self.period.channels and not s.charged_by
+        ]
+        if others:
+            other = f"{self.period.year} annual run" if self.period.quarter else "quarterly runs"
+            days = span_in_words(others[0].start, others[-1].end)
+            cautions.append(f"{days} belongs to the {other}, and is not yet charged there.")
+        return " ".join(cautions)

@@ -1,0 +1,69 @@
+from datetime import date
+from typing import Any
+
+import django_filters
+from django import forms
+from django.db.models import QuerySet
+
+from billing.bills.rules import Period
+from billing.runs.models import ITEM_STATUSES, RunItem
+from billing.runs.queries import EXCEPTIONS
+from parcels.models import Parcel
+from parcels.queries import search
+from parcels.rules import CHANNELS
+from stormwater.core import clock
+from stormwater.core.calendar import span_in_words
+from stormwater.core.forms import DateField
+
+
+class PeriodForm(forms.Form):
+    period = forms.TypedChoiceField(label="Period", coerce=Period.parse)
+
+    def __init__(self, *data: Any, **options: Any) -> None:
+        super().__init__(*data, **options)
+        today = clock.today()
+        quarters = [Period.quarter_of(today).shifted(step) for step in range(4, -25, -1)]
+        years = [Period(today.year + step) for step in range(2, -7, -1)]
+        self.fields["period"].choices = [  # type: ignore[attr-defined]
+            ("Quarterly bills", [(str(q), f"{q}: {span_in_words(q.start, q.end)}") for q in quarters]),
+            ("Annual charges", [(str(year), f"{year}: on the December {year.year - 1} tax bill") for year in years]),
+        ]
+
+
+class ApproveForm(forms.Form):
+    preview_number = forms.IntegerField(widget=forms.HiddenInput)
+    bill_date = DateField(label="Date of the bills", help_text="Today or an earlier day. The debt dates from it.")
+
+    def clean_bill_date(self) -> date:
+        if self.cleaned_data["bill_date"] > clock.today():
+            raise forms.ValidationError("It cannot be later than today.")
+        return self.cleaned_data["bill_date"]
+
+
+class MailingForm(forms.Form):
+    mailed_date = DateField(
+        label="Day they go in the mail",
+        help_text="The due date is counted from it and printed on each bill. It may be a few days ahead.",
+    )
+
+
+class RegisterFilter(django_filters.FilterSet):
+    q = django_filters.CharFilter(label="Name, address or parcel", method="matching")
+    show = django_filters.ChoiceFilter(
+        label="Show",
+        choices=[("exceptions", "Exceptions"), *ITEM_STATUSES.items()],
+        empty_label="Every parcel",
+        method="showing",
+    )
+    customer_class = django_filters.ChoiceFilter(label="Class", empty_label="Any")
+    channel = django_filters.ChoiceFilter(label="Channel", choices=list(CHANNELS.items()), empty_label="Any")
+
+    def __init__(self, *data: Any, classes: dict[str, str], **options: Any) -> None:
+        super().__init__(*data, **options)
+        self.filters["customer_class"].extra["choices"] = list(classes.items())
+
+    def matching(self, items: QuerySet[RunItem], name: str, text: str) -> QuerySet[RunItem]:
+        return items.filter(parcel__in=search(Parcel.objects.all(), text))
+
+    def showing(self, items: QuerySet[RunItem], name: str, shown: str) -> QuerySet[RunItem]:
+        return items.filter(EXCEPTIONS) if shown == "exceptions" else items.filter(status=shown)

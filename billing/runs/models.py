@@ -1,0 +1,72 @@
+from django.db import models
+from django.urls import reverse
+
+from billing.bills.rules import Period
+from parcels.models import Parcel
+from parcels.rules import CHANNELS
+from stormwater.core.models import CaseFile, Job, Recorded, User
+
+ITEM_STATUSES = {"billed": "Billed", "excused": "Excused", "held": "Held"}
+
+
+class Run(Recorded):
+    class Status(models.TextChoices):
+        PREVIEWING = "previewing", "Preparing the preview"
+        PREVIEWED = "previewed", "Ready to approve"
+        POSTING = "posting", "Posting"
+        POSTED = "posted", "Posted"
+        CANCELLING = "cancelling", "Cancelling"
+        CANCELLED = "cancelled", "Cancelled"
+
+    period = models.CharField(max_length=7)
+    status = models.CharField(max_length=10, choices=Status)
+    case_file = models.OneToOneField(CaseFile, models.PROTECT, related_name="+")
+    job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="+")
+    # The business day of the work in hand, and the last parcel id that it has finished.
+    work_date = models.DateField()
+    position = models.BigIntegerField(default=0)
+    # An approval names the preview that was read, so that a newer one cannot be approved unseen.
+    preview_number = models.PositiveIntegerField(default=0)
+    previewed_at = models.DateTimeField(null=True)
+    approved_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    compared_with = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
+    yearly_dollars_per_eru = models.DecimalField(max_digits=12, decimal_places=4, default=0)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["period"], condition=~models.Q(status="cancelled"), name="one_run_a_period")
+        ]
+
+    def __str__(self) -> str:
+        return self.service.title
+
+    def get_absolute_url(self) -> str:
+        return reverse("run", args=[self.pk])
+
+    @property
+    def service(self) -> Period:
+        return Period.parse(self.period)
+
+    @property
+    def is_working(self) -> bool:
+        return self.status in (self.Status.PREVIEWING, self.Status.POSTING, self.Status.CANCELLING)
+
+
+class RunItem(models.Model):
+    """What a run does with one parcel. Billed, excused and held together are the run's whole roll."""
+
+    run = models.ForeignKey(Run, models.PROTECT, related_name="items", db_index=False)
+    parcel = models.ForeignKey(Parcel, models.PROTECT, related_name="+")
+    status = models.CharField(max_length=7, choices=ITEM_STATUSES)
+    customer_class = models.CharField(max_length=40)
+    channel = models.CharField(max_length=10, choices=CHANNELS)
+    erus = models.DecimalField(max_digits=15, decimal_places=4, null=True)
+    cents = models.BigIntegerField(null=True)
+    previous_cents = models.BigIntegerField(null=True)
+    reason = models.TextField()
+    caution = models.TextField()
+    fingerprint = models.CharField(max_length=20)
+    is_posted = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "parcel"], name="one_item_a_parcel")]

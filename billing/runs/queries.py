@@ -1,0 +1,121 @@
+from collections import defaultdict
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+
+from django.db.models import Count, Q, QuerySet
+
+from billing.bills.models import Bill, Mailing
+from billing.bills.rules import Period
+from billing.runs import comparison
+from billing.runs.models import Run, RunItem
+from billing.runs.rules import Status
+from parcels.queries import class_labels, class_rules
+from parcels.rules import Channel
+from stormwater.core.errors import Refusal
+from stormwater.core.settings import Settings
+
+
+def live_runs() -> QuerySet[Run]:
+    return Run.objects.exclude(status=Run.Status.CANCELLED)
+
+
+def run_for(period: Period) -> Run:
+    run = live_runs().filter(period=str(period)).first()
+    if run is None:
+        raise Refusal(f"There is no run for {period}. Preview or post it first.", field="period")
+    return run
+
+
+def last_posted_before(period: Period) -> Run | None:
+    """Of the same kind: a quarter is never compared with a year."""
+    earlier = live_runs().filter(period__lt=str(period), approved_by__isnull=False).order_by("period")
+    return (earlier.filter if period.quarter else earlier.exclude)(period__contains="Q").last()
+
+
+def to_post(run: Run) -> QuerySet[RunItem]:
+    return run.items.filter(status=Status.BILLED, is_posted=False)
+
+
+def to_mail(run: Run) -> QuerySet[Bill]:
+    return run.bills.filter(mailing=None, cancelled_date=None).exclude(channel=Channel.TAX_ROLL)
+
+
+def mailings_of(run: Run) -> QuerySet[Mailing]:
+    return Mailing.standing().filter(run=run).order_by("pk")
+
+
+EXCEPTIONS = Q(status=Status.HELD) | ~Q(caution="")
+
+
+@dataclass
+class ClassTotal:
+    name: str
+    label: str
+    billed: int = 0
+    excused: int = 0
+    held: int = 0
+    erus: Decimal = Decimal(0)
+    cents: int = 0
+    previous_cents: int = 0
+    # Of a typical parcel that both runs bill.
+    typical_change: Fraction | None = None
+    # Set where the class moved unlike the others.
+    expected_change: Fraction | None = None
+
+    @property
+    def parcels(self) -> int:
+        return self.billed + self.excused + self.held
+
+    @property
+    def change(self) -> Fraction | None:
+        return comparison.change(self.previous_cents, self.cents)
+
+
+@dataclass(frozen=True)
+class Totals:
+    classes: list[ClassTotal]
+    whole: ClassTotal
+    rate_change: Fraction | None
+
+    @property
+    def odd(self) -> list[ClassTotal]:
+        return [total for total in self.classes if total.expected_change is not None]
+
+
+def totals_of(run: Run) -> Totals:
+    settings, day = Settings("classes.", "billing."), run.service.end
+    classes = class_rules(settings).on(day) or {}
+    labels, order = class_labels(classes), [*classes]
+    whole = ClassTotal("", "Total")
+    totals: dict[str, ClassTotal] = {}
+    pairs = defaultdict(list)
+
+    def total_for(name: str) -> ClassTotal:
+        return totals.setdefault(name, ClassTotal(name, labels.get(name, name) or "No class"))
+
+    # Equal parcels are counted by the database, but ERUs are added here: SQLite's sums of decimals drift.
+    groups = run.items.values_list("customer_class", "status", "erus", "cents", "previous_cents").annotate(Count("pk"))
+    for name, status, erus, cents, previous, count in groups:
+        for total in (total_for(name), whole):
+            setattr(total, status, getattr(total, status) + count)
+            if status == Status.BILLED:
+                total.erus += erus * count
+                total.cents += cents * count
+        pairs[name].append((previous, cents, count))
+    last = run.compared_with
+    if last:
+        for name, cents, count in (
+            last.items.filter(is_posted=True).values_list("customer_class", "cents").annotate(Count("pk"))
+        ):
+            for total in (total_for(name), whole):
+                total.previous_cents += cents * count
+    rate_change = comparison.change(last.yearly_dollars_per_eru if last else None, run.yearly_dollars_per_eru)
+    changes = {
+        name: moved for name, parcels in pairs.items() if (moved := comparison.typical_change(parcels)) is not None
+    }
+    odd = comparison.odd_classes(changes, rate_change or Fraction(0), settings.get("billing.class_change_points", day))
+    for name, total in totals.items():
+        total.typical_change, total.expected_change = changes.get(name), odd.get(name)
+    in_order = sorted(totals.values(), key=lambda total: order.index(total.name) if total.name in order else len(order))
+    return Totals(in_order, whole, rate_change)

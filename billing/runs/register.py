@@ -1,0 +1,76 @@
+"""A run's register and its export file, for pages and reports alike."""
+
+from typing import Any
+
+from django.db.models import F, OuterRef, QuerySet, Subquery
+from django.urls import reverse
+
+from billing.bills.models import Bill
+from billing.runs.models import ITEM_STATUSES, Run, RunItem
+from parcels.queries import class_labels, classes_on, fact_on
+from parcels.rules import CHANNELS, Channel
+from stormwater.core.tables.writing import Column, Record
+
+
+def parcel_link(row: Record) -> str:
+    return reverse("parcel", args=[row["parcel_id"]])
+
+
+def bill_link(row: Record) -> str | None:
+    return row["bill_id"] and reverse("bill", args=[row["bill_id"]])
+
+
+def register_columns(run: Run) -> list[Column]:
+    statuses = ITEM_STATUSES if run.approved_by_id else {**ITEM_STATUSES, "billed": "To bill"}
+    return [
+        Column("parcel", "Parcel", link=parcel_link, source="number", sort_by="sort_key"),
+        Column("owner", "Owner", on_page=False),
+        Column("class", "Class", source="customer_class", words=class_labels(classes_on(run.service.end))),
+        Column("status", "Status", words=statuses),
+        Column("channel", "Channel", words=CHANNELS, on_page=False),
+        Column("erus", "ERUs", "number"),
+        Column("amount", "Amount", "money", source="cents"),
+        Column("due_date", "Due", "date", on_page=False),
+        Column("bill", "Bill", link=bill_link),
+        Column("reason", "Reason"),
+        Column("check", "To check", source="caution"),
+    ]
+
+
+def register_rows(run: Run, items: QuerySet[RunItem]) -> QuerySet[Any, Any]:
+    bill = run.bills.filter(account__parcel=OuterRef("parcel"))
+    return items.order_by("parcel__sort_key", "parcel__key").values(
+        *("parcel_id", "customer_class", "status", "channel", "erus", "cents", "reason", "caution"),
+        number=F("parcel__number"),
+        sort_key=F("parcel__sort_key"),
+        owner=fact_on("owner", run.work_date, parcel="parcel"),
+        bill=Subquery(bill.values("number")),
+        bill_id=Subquery(bill.values("pk")),
+        due_date=Subquery(bill.filter(channel=Channel.BILL).values("mailing__due_date")),
+    )
+
+
+BILL_COLUMNS = [
+    Column("parcel", "Parcel", link=parcel_link, source="parcel_number", sort_by="sort_key"),
+    Column("owner", "Owner", source="addressee"),
+    Column("site_address", "Site address"),
+    Column("period", "Period"),
+    Column("amount", "Amount", "money", source="cents"),
+    Column("bill", "Bill", link=bill_link, source="number"),
+    Column("bill_date", "Dated", "date"),
+]
+EXPORT_COLUMNS = [*BILL_COLUMNS, Column("sent_date", "Sent", "date")]
+
+
+def bill_rows(bills: QuerySet[Bill], **extra: Any) -> QuerySet[Any, Any]:
+    return bills.order_by("account__parcel__sort_key", "pk").values(
+        *("parcel_number", "addressee", "site_address", "period", "cents", "number", "bill_date"),
+        parcel_id=F("account__parcel"),
+        sort_key=F("account__parcel__sort_key"),
+        bill_id=F("pk"),
+        **extra,
+    )
+
+
+def export_rows(bills: QuerySet[Bill]) -> QuerySet[Any, Any]:
+    return bill_rows(bills.filter(channel=Channel.EXPORT, cancelled_date=None), sent_date=F("mailing__mailed_date"))

@@ -1,0 +1,188 @@
+"""What a parcel is charged for a period.
+
+The user charge is the rate per ERU times the parcel's ERUs (service charge components, A), times any adjustment
+multiplier (adjustments, L). Each stretch of days is a line, weighted by its days and rounded once, half up.
+"""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
+from decimal import Decimal
+from enum import StrEnum
+from fractions import Fraction
+from functools import lru_cache
+from typing import NamedTuple
+
+from billing.bills.rules import Period
+from billing.rates.rules import Price, Rate, Special
+from parcels.roll import Assessment, Share, Standing
+from parcels.rules import show_erus
+from stormwater.core.calendar import DAY, span_in_words
+from stormwater.core.money import show_cents, show_number, split_cents, to_cents
+
+ONE = Decimal(1)
+
+
+class Status(StrEnum):
+    BILLED = "billed"
+    EXCUSED = "excused"
+    HELD = "held"
+
+
+class Stretch(NamedTuple):
+    """Days on which everything that bears on a parcel's charge stays the same."""
+
+    start: date
+    end: date
+    assessment: Assessment
+    rate: Rate
+    multiplier: Decimal = ONE
+    specials: tuple[Special, ...] = ()
+    base_on_every_parcel: bool = True
+    # The period whose posted bill already has these days.
+    charged_by: str = ""
+
+
+class Basis(NamedTuple):
+    """All that a line's amount depends on, apart from its days."""
+
+    kind: str
+    description: str
+    price: Price
+    authority: str
+    erus: Fraction | None = None
+    multiplier: Decimal = ONE
+    share: Share | None = None
+    working: tuple[str, ...] = ()
+    special_id: int = 0
+
+
+class Line(NamedTuple):
+    basis: Basis
+    start: date
+    end: date
+    cents: int
+    working: str
+
+
+class Charge(NamedTuple):
+    status: Status
+    customer_class: str
+    class_label: str
+    channel: str
+    erus: Fraction | None
+    reason: str = ""
+    lines: tuple[Line, ...] = ()
+    # Something for the clerk to look at, which does not stop the bill.
+    caution: str = ""
+
+    @property
+    def cents(self) -> int:
+        return sum(line.cents for line in self.lines)
+
+    @property
+    def fingerprint(self) -> str:
+        """Differs if anything that was approved does."""
+        lines = [(line.start, line.end, line.working) for line in self.lines]
+        return hashlib.sha256(repr((self.status.value, self.customer_class, self.channel, lines)).encode()).hexdigest()[
+            :20
+        ]
+
+    def held(self, reason: str) -> "Charge":
+        return self._replace(status=Status.HELD, erus=None, reason=reason, lines=(), caution="")
+
+
+def charge_parcel(period: Period, stretches: Sequence[Stretch]) -> Charge | None:
+    """None if the parcel is on none of this run's channels."""
+    on_roll = [s for s in stretches if s.assessment.standing != Standing.NOT_ON_ROLL] or stretches
+    # A parcel without a class has no channel yet, and must not fall between the two kinds of run.
+    ours = [s for s in on_roll if not s.assessment.channel or s.assessment.channel in period.channels]
+    if not ours:
+        return None
+    # No day of service is charged twice: the run posted first keeps the days.
+    free = [s for s in ours if not s.charged_by]
+    if not free:
+        return _outcome(
+            Status.EXCUSED, ours[-1].assessment, f"These days are already charged on its {ours[-1].charged_by} bill."
+        )
+    if held := [s for s in free if s.assessment.standing == Standing.HELD]:
+        first = held[0]
+        same = [s for s in held if s.assessment.reason == first.assessment.reason]
+        when = "" if len(same) == len(free) else f"For {span_in_words(first.start, same[-1].end)}: "
+        return _outcome(Status.HELD, free[-1].assessment, "").held(when + first.assessment.reason)
+    chargeable = [s for s in free if s.assessment.standing == Standing.CHARGEABLE]
+    if not chargeable:
+        return _outcome(Status.EXCUSED, free[-1].assessment, free[-1].assessment.reason)
+    last = chargeable[-1]
+    lines = tuple(_line(period, *days) for days in _join_days(chargeable))
+    if not any(line.cents for line in lines):
+        return _outcome(Status.EXCUSED, last.assessment, _why_nothing(last))
+    return _outcome(Status.BILLED, last.assessment, "")._replace(lines=lines)
+
+
+def _outcome(status: Status, assessment: Assessment, reason: str) -> Charge:
+    label = assessment.rule.label if assessment.rule else ""
+    return Charge(status, assessment.customer_class, label, assessment.channel, assessment.erus or Fraction(0), reason)
+
+
+def _why_nothing(stretch: Stretch) -> str:
+    if not stretch.assessment.erus:
+        return f"No ERUs. {stretch.assessment.working[-1]}"
+    return "Its adjustment multiplier is 0." if not stretch.multiplier else "The charge comes to $0.00."
+
+
+def _bases(stretch: Stretch) -> Iterator[Basis]:
+    assessment, rate = stretch.assessment, stretch.rate
+    erus, share = assessment.erus, assessment.share
+    resolution = f"Resolution {rate.resolution}"
+    authority = "; ".join(filter(None, [assessment.rule.citation if assessment.rule else "", resolution]))
+    yield Basis("user", "User charge", rate.per_eru, authority, erus, stretch.multiplier, share, assessment.working)
+    # Base and special charges take no multiplier.
+    if rate.base.dollars and (erus or stretch.base_on_every_parcel):
+        yield Basis("base", "Base charge", rate.base, resolution)
+    for special in stretch.specials:
+        basis = Basis(
+            "special",
+            f"Special charge: {special.name}",
+            special.price,
+            f"Resolution {special.resolution}",
+            special_id=special.id,
+        )
+        if not special.is_per_eru:
+            yield basis
+        elif erus:
+            yield basis._replace(erus=erus, share=share)
+
+
+def _join_days(stretches: Iterable[Stretch]) -> list[tuple[Basis, date, date]]:
+    """A change that does not bear on a line, such as a new mailing address, does not split it."""
+    spans: dict[tuple[str, int], list[tuple[Basis, date, date]]] = {}
+    for stretch in stretches:
+        for basis in _bases(stretch):
+            earlier = spans.setdefault((basis.kind, basis.special_id), [])
+            joins = earlier and earlier[-1][0] == basis and earlier[-1][2] + DAY == stretch.start
+            earlier.append((basis, earlier.pop()[1] if joins else stretch.start, stretch.end))
+    return [span for earlier in spans.values() for span in earlier]
+
+
+@lru_cache(maxsize=4096)
+def _line(period: Period, basis: Basis, start: date, end: date) -> Line:
+    days = (end - start).days + 1
+    quantity = basis.share.site_erus if basis.share else basis.erus
+    yearly = Fraction(basis.price.yearly) * (1 if quantity is None else quantity) * Fraction(basis.multiplier)
+    cents = to_cents(yearly * period.years * Fraction(days, period.days))
+    factors = [
+        "1 parcel" if quantity is None else show_erus(quantity),
+        str(basis.price),
+        f"adjustment multiplier {show_number(basis.multiplier)}" if basis.multiplier != 1 else "",
+        "1/4 year" if period.quarter else "",
+        f"{days}/{period.days} days" if days != period.days else "",
+    ]
+    steps = [
+        *basis.working,
+        f"{' × '.join(filter(None, factors))} = {show_cents(cents)}{' for the site' if basis.share else ''}.",
+    ]
+    if basis.share:
+        cents = split_cents(cents, basis.share.weights)[basis.share.position]
+        steps.append(f"This parcel pays {show_cents(cents)} of that. Spare cents go to the lower parcel numbers.")
+    return Line(basis, start, end, cents, "\n".join([*steps, f"{basis.authority}."]))

@@ -1,0 +1,108 @@
+"""What staff decide about a run. Each returns the job that carries it out; see `work`."""
+
+from datetime import date
+
+from django.db import transaction
+
+from billing.bills.rules import Period
+from billing.runs import queries
+from billing.runs.calculator import Calculator
+from billing.runs.models import Run
+from parcels.models import Parcel
+from stormwater.core import casefiles, jobs
+from stormwater.core.calendar import in_words
+from stormwater.core.errors import Refusal
+from stormwater.core.models import CaseFile, Job, Lock, User
+from stormwater.core.roles import Permission
+
+Status = Run.Status
+
+
+class Busy(Refusal):
+    """Someone else has moved the run on. Its job has to finish first."""
+
+
+def lock_run(run: Run) -> Run:
+    return Run.objects.select_for_update(no_key=True).get(pk=run.pk)
+
+
+def _start(run: Run, status: Status, day: date, actor: User) -> Job:
+    # A job that is no longer the run's own stops at its next step.
+    run.status, run.work_date, run.position = status, day, 0
+    run.job = jobs.create("billing_run", title=f"{status.label}: {run}", actor=actor, run_id=run.pk)
+    run.save()
+    return run.job
+
+
+@transaction.atomic
+def start_preview(*, period: Period, day: date, actor: User) -> tuple[Run, Job]:
+    """Work out every parcel afresh. Bills that the run has already posted stay as they are."""
+    actor.require(Permission.RUN_BILLING)
+    rate = Calculator(period, day).rates.on(period.end)
+    if not Parcel.objects.exists():
+        raise Refusal("There are no parcels. Import the roll first.")
+    Lock.take("runs")
+    run = queries.live_runs().select_for_update(no_key=True).filter(period=str(period)).first()
+    if run is None:
+        run = Run.objects.create(
+            period=str(period), work_date=day, case_file=CaseFile.objects.create(), recorded_by=actor
+        )
+    elif run.status in (Status.POSTING, Status.CANCELLING):
+        raise Busy(f"The {run} is {run.get_status_display().lower()}. Wait until that is done.")
+    run.preview_number += 1
+    run.compared_with = queries.last_posted_before(period)
+    if rate and not run.approved_by:
+        run.yearly_dollars_per_eru = rate.per_eru.yearly
+    return run, _start(run, Status.PREVIEWING, day, actor)
+
+
+@transaction.atomic
+def approve_run(*, run: Run, preview_number: int, bill_date: date, actor: User) -> Job:
+    """The debt dates from `bill_date`."""
+    actor.require(Permission.RUN_BILLING)
+    run = lock_run(run)
+    if run.status != Status.PREVIEWED:
+        raise Busy(f"There is no preview to approve. The run is now: {run.get_status_display().lower()}.")
+    if run.preview_number != preview_number:
+        raise Busy("A newer preview has been made since you opened this one. Go back to the run and read it first.")
+    Calculator(run.service, bill_date)
+    run.approved_by = actor
+    casefiles.log(run.case_file, f"Approved, with bills dated {in_words(bill_date)}.", actor=actor)
+    return _start(run, Status.POSTING, bill_date, actor)
+
+
+@transaction.atomic
+def cancel_run(*, run: Run, reason: str, day: date, actor: User) -> Job:
+    """Reverse whatever it posted. The period can then be run again."""
+    actor.require(Permission.RUN_BILLING)
+    run = lock_run(run)
+    if run.status in (Status.CANCELLING, Status.CANCELLED):
+        raise Refusal("This run is already cancelled.")
+    if mailing := queries.mailings_of(run).first():
+        raise Refusal(f"Its mailing is recorded for {in_words(mailing.mailed_date)}, so it can no longer be cancelled.")
+    if not reason.strip():
+        raise Refusal("Give the reason.", field="reason")
+    casefiles.log(run.case_file, f"Cancelled: {reason}", actor=actor)
+    return _start(run, Status.CANCELLING, day, actor)
+
+
+def bill_period(
+    *, period: Period, day: date, post: bool, progress: jobs.Progress = jobs.no_progress, actor: User
+) -> Run:
+    """Preview, and perhaps post, in this process. It first finishes whatever a killed process left half done."""
+
+    def finish(run: Run) -> Run:
+        # Another process may have started work of its own on the run meanwhile, and this one then helps with it.
+        while (run := Run.objects.get(pk=run.pk)).is_working and run.job:
+            jobs.run_here(run.job, progress)
+        return run
+
+    while True:
+        try:
+            run = finish(start_preview(period=period, day=day, actor=actor)[0])
+            if post and run.status == Status.PREVIEWED:
+                approve_run(run=run, preview_number=run.preview_number, bill_date=day, actor=actor)
+            return finish(run)
+        except Busy:
+            for busy in queries.live_runs().filter(period=str(period)):
+                finish(busy)

@@ -1,0 +1,235 @@
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import Count, Exists, OuterRef, Q, Sum
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from billing.bills.models import Bill, Mailing
+from billing.runs import forms, mailing, queries, register, schedule, services
+from billing.runs.models import Run
+from parcels.queries import class_choices
+from parcels.rules import Channel
+from stormwater.core import clock, jobs
+from stormwater.core.access import actor_of, requires
+from stormwater.core.forms import ReasonForm, form_page
+from stormwater.core.lists import Listing, download, list_page
+from stormwater.core.pdf import load_weasyprint
+from stormwater.core.roles import Permission
+from stormwater.core.settings import Settings
+from stormwater.core.tables.writing import Column
+
+EXCEPTIONS_SHOWN = 10
+RUN_COLUMNS = [
+    Column("period", "Period", link=lambda row: reverse("run", args=[row["id"]])),
+    Column("kind", "Kind", sortable=False),
+    Column("status", "Status", words={**dict(Run.Status.choices), "mailed": "Mailed", "to_mail": "Ready to mail"}),
+    Column("billed", "Charges", "number"),
+    Column("held", "Held", "number"),
+    Column("amount", "Amount", "money"),
+    Column("recorded_at", "Started", "time"),
+]
+
+
+@requires(Permission.READ)
+def run_list(request: HttpRequest) -> HttpResponseBase:
+    def complete(rows: list[Any]) -> None:
+        for row in rows:
+            row["kind"] = "Quarterly" if "Q" in row["period"] else "Annual"
+            row["amount"] = int(row["amount"])
+            if row["status"] == Run.Status.POSTED:
+                row["status"] = "to_mail" if row["to_mail"] else "mailed" if row["mailed"] else row["status"]
+
+    bills = Bill.objects.filter(run=OuterRef("pk")).exclude(channel=Channel.TAX_ROLL)
+    rows = Run.objects.annotate(
+        billed=Count("items", filter=Q(items__status="billed")),
+        held=Count("items", filter=Q(items__status="held")),
+        amount=Sum("items__cents", default=0),
+        to_mail=Exists(bills.filter(mailing=None)),
+        mailed=Exists(bills.exclude(mailing=None)),
+    )
+    empty = "There has been no run yet. Start with “Preview a run”: nothing is billed until you approve it."
+    listing = Listing("Billing runs", RUN_COLUMNS, rows.order_by("-pk").values(), empty, complete)
+    return list_page(request, "billing/runs.html", listing)
+
+
+@requires(Permission.RUN_BILLING)
+def start(request: HttpRequest) -> HttpResponse:
+    def save(values: dict[str, Any]) -> str:
+        run, job = services.start_preview(**values, day=clock.today(), actor=actor_of(request))
+        jobs.send(job)
+        return run.get_absolute_url()
+
+    return form_page(
+        request,
+        forms.PeriodForm,
+        save,
+        initial={"period": request.GET.get("period") or str(schedule.latest_periods(Settings(), clock.today())[0])},
+        title="Preview a run",
+        intro="A preview works out every charge and bills nothing. You approve it afterwards.",
+        submit="Prepare the preview",
+        back=reverse("runs"),
+    )
+
+
+@requires(Permission.READ)
+def detail(request: HttpRequest, pk: int) -> HttpResponse:
+    run = get_object_or_404(Run.objects.select_related("job", "compared_with"), pk=pk)
+    context: dict[str, Any] = {"run": run, "events": run.case_file.events.select_related("recorded_by")}
+    if not run.is_working:
+        exceptions = run.items.filter(queries.EXCEPTIONS)
+        by_channel = {channel.value: Count("pk", filter=Q(channel=channel)) for channel in Channel}
+        context |= {
+            "totals": queries.totals_of(run),
+            "to_post": queries.to_post(run).count(),
+            "to_mail": queries.to_mail(run).aggregate(all=Count("pk"), **by_channel),
+            "sample": queries.to_mail(run).filter(channel=Channel.BILL).first(),
+            "exception_count": exceptions.count(),
+            "exceptions": exceptions.select_related("parcel").order_by("-status", "parcel__sort_key")[
+                :EXCEPTIONS_SHOWN
+            ],
+            "mailings": queries.mailings_of(run)
+            .select_related("job")
+            .annotate(
+                paper=Count("bills", filter=Q(bills__channel=Channel.BILL)),
+                exported=Count("bills", filter=Q(bills__channel=Channel.EXPORT)),
+            ),
+            "today": clock.today(),
+        }
+    return render(request, "billing/run.html", context)
+
+
+@requires(Permission.READ)
+def run_register(request: HttpRequest, pk: int) -> HttpResponseBase:
+    run = get_object_or_404(Run, pk=pk)
+    filters = forms.RegisterFilter(request.GET, run.items.all(), classes=class_choices(run.service.end))
+    listing = Listing(f"Register of the {run}", register.register_columns(run), register.register_rows(run, filters.qs))
+    return list_page(request, "billing/register.html", listing, run=run, filters=filters.form)
+
+
+@requires(Permission.RUN_BILLING)
+@require_POST
+def refresh(request: HttpRequest, pk: int) -> HttpResponse:
+    period = get_object_or_404(Run, pk=pk).service
+    run, job = services.start_preview(period=period, day=clock.today(), actor=actor_of(request))
+    jobs.send(job)
+    return redirect(run)
+
+
+@requires(Permission.RUN_BILLING)
+def approve(request: HttpRequest, pk: int) -> HttpResponse:
+    run = get_object_or_404(Run, pk=pk)
+    if request.method != "POST" and run.status != Run.Status.PREVIEWED:
+        return redirect(run)
+
+    def save(values: dict[str, Any]) -> str:
+        jobs.send(services.approve_run(run=run, **values, actor=actor_of(request)))
+        return run.get_absolute_url()
+
+    sums = queries.to_post(run).aggregate(count=Count("pk"), cents=Sum("cents", default=0))
+    return form_page(
+        request,
+        forms.ApproveForm,
+        save,
+        initial={"preview_number": request.GET.get("preview", run.preview_number), "bill_date": clock.today()},
+        template="billing/approve.html",
+        run=run,
+        count=sums["count"],
+        cents=int(sums["cents"]),
+        totals=queries.totals_of(run),
+    )
+
+
+@requires(Permission.RUN_BILLING)
+def cancel(request: HttpRequest, pk: int) -> HttpResponse:
+    run = get_object_or_404(Run, pk=pk)
+
+    def save(values: dict[str, Any]) -> str:
+        jobs.send(services.cancel_run(run=run, **values, day=clock.today(), actor=actor_of(request)))
+        return run.get_absolute_url()
+
+    intro = "Every charge that it posted is reversed in the ledger. You can then run the period again."
+    return form_page(
+        request,
+        ReasonForm,
+        save,
+        title=f"Cancel the {run}",
+        intro=intro,
+        submit="Cancel the run",
+        back=run.get_absolute_url(),
+    )
+
+
+@requires(Permission.RUN_BILLING)
+def mail(request: HttpRequest, pk: int) -> HttpResponse:
+    run, actor = get_object_or_404(Run, pk=pk), actor_of(request)
+
+    def save(values: dict[str, Any]) -> str:
+        load_weasyprint()
+        if recorded := mailing.record_mailing(run=run, **values, today=clock.today(), actor=actor):
+            messages.success(request, "The mailing was recorded.")
+            if job := mailing.start_print_file(mailing=recorded, actor=actor):
+                jobs.send(job)
+        return run.get_absolute_url()
+
+    return form_page(
+        request,
+        forms.MailingForm,
+        save,
+        initial={"mailed_date": clock.today()},
+        title="Record the mailing",
+        caption=str(run),
+        intro="This fixes the due date and makes the files to send. After that day the run cannot be cancelled.",
+        submit="Record the mailing",
+        back=run.get_absolute_url(),
+    )
+
+
+@requires(Permission.RUN_BILLING)
+def withdraw(request: HttpRequest, pk: int) -> HttpResponse:
+    recorded = get_object_or_404(Mailing.standing(), pk=pk)
+
+    def save(values: dict[str, Any]) -> str:
+        mailing.withdraw_mailing(mailing=recorded, **values, today=clock.today(), actor=actor_of(request))
+        messages.success(request, "The mailing was withdrawn. Destroy any bills that you printed from it.")
+        return recorded.run.get_absolute_url()
+
+    return form_page(
+        request,
+        ReasonForm,
+        save,
+        title="Withdraw the mailing",
+        caption=str(recorded.run),
+        intro="Only if nothing has left the office. You can then record another day, or cancel the run.",
+        submit="Withdraw the mailing",
+        back=recorded.run.get_absolute_url(),
+    )
+
+
+@requires(Permission.RUN_BILLING)
+@require_POST
+def make_print_file(request: HttpRequest, pk: int) -> HttpResponse:
+    recorded = get_object_or_404(Mailing.standing(), pk=pk)
+    if job := mailing.start_print_file(mailing=recorded, actor=actor_of(request)):
+        jobs.send(job)
+    return redirect(recorded.run)
+
+
+@requires(Permission.READ)
+def print_file(request: HttpRequest, pk: int) -> FileResponse:
+    recorded = get_object_or_404(Mailing.standing(), pk=pk)
+    if not recorded.print_file:
+        raise Http404
+    name = f"bills-{recorded.run.period}-mailed-{recorded.mailed_date}.pdf"
+    return FileResponse(recorded.print_file.open("rb"), as_attachment=True, filename=name)
+
+
+@requires(Permission.READ)
+def export_file(request: HttpRequest, pk: int) -> FileResponse:
+    recorded = get_object_or_404(Mailing.standing(), pk=pk)
+    format = "xlsx" if request.GET.get("export") == "xlsx" else "csv"
+    title = f"Export {recorded.run.period} sent {recorded.mailed_date}"
+    return download(title, format, register.EXPORT_COLUMNS, register.export_rows(recorded.bills.all()))

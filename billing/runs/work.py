@@ -1,0 +1,234 @@
+"""The job behind a run: previewing, posting or cancelling, a chunk of parcels at a time.
+
+Each chunk is one transaction with a fixed number of queries. It locks the run, does the parcels after the run's
+position and moves the position on, so any number of workers may take part and any of them may die.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from django.db import transaction
+from django.db.models import Count, Sum
+from django.utils import timezone
+
+from billing.bills.models import CREDITS, DEBITS, Bill, BillLine
+from billing.bills.rules import NO_OWNER, bill_number
+from billing.bills.terms import keep_terms
+from billing.ledger.models import Entry
+from billing.ledger.queries import balances
+from billing.ledger.services import open_accounts, post_entries, reverse_entries
+from billing.runs import comparison, queries
+from billing.runs.calculator import Calculator, Result
+from billing.runs.models import Run, RunItem
+from billing.runs.rules import Charge, Status
+from billing.runs.services import lock_run
+from parcels.models import Parcel
+from parcels.queries import CHUNK
+from parcels.rules import Channel
+from parcels.services import lock_parcels
+from stormwater.core import casefiles, jobs, mail
+from stormwater.core.models import Job, User
+from stormwater.core.money import show_cents, to_decimal
+from stormwater.core.roles import Role
+from stormwater.core.text import count_of
+
+CHANGED = "It changed after the preview was made. Refresh the preview to bill it."
+
+
+def work_on_run(*, job: Job, progress: jobs.Progress, run_id: int) -> None:
+    run = Run.objects.get(pk=run_id)
+    total = Parcel.objects.count()
+    done = Parcel.objects.filter(pk__lte=run.position).count()
+    while count := _step(run, job):
+        done += count
+        progress(min(done, total), total)
+
+
+@transaction.atomic
+def _step(run: Run, job: Job) -> int:
+    run = lock_run(run)
+    if run.job_id != job.pk or not run.is_working:
+        return 0
+    ids = list(Parcel.objects.filter(pk__gt=run.position).order_by("pk").values_list("pk", flat=True)[:CHUNK])
+    if not ids:
+        _finish(run, job.recorded_by)
+    else:
+        work = {Run.Status.PREVIEWING: _preview, Run.Status.POSTING: _post, Run.Status.CANCELLING: _cancel}
+        work[Run.Status(run.status)](run, ids, job.recorded_by)
+        run.position = ids[-1]
+    run.save()
+    return len(ids)
+
+
+def _item(run: Run, parcel_id: int, charge: Charge, previous_cents: int | None, caution: str = "") -> RunItem:
+    return RunItem(
+        run_id=run.pk,
+        parcel_id=parcel_id,
+        status=charge.status,
+        customer_class=charge.customer_class,
+        channel=charge.channel,
+        erus=None if charge.erus is None else to_decimal(charge.erus),
+        cents=None if charge.status == Status.HELD else charge.cents,
+        previous_cents=previous_cents,
+        reason=charge.reason,
+        caution=f"{caution} {charge.caution}".strip(),
+        fingerprint=charge.fingerprint,
+    )
+
+
+def proposed_rebill(posted_cents: int, charge: Charge | None) -> str:
+    """A posted bill never changes by itself, but facts entered later for its period are pointed out."""
+    if charge and charge.status == Status.HELD:
+        return f"Billed {show_cents(posted_cents)}, but it would now be held. {charge.reason}"
+    cents = charge.cents if charge else 0
+    if cents == posted_cents:
+        return ""
+    return f"Billed {show_cents(posted_cents)}, but with what has been entered since it would be {show_cents(cents)}."
+
+
+def _preview(run: Run, ids: Sequence[int], actor: User) -> None:
+    calculator = Calculator(run.service, run.work_date)
+    ours = run.items.filter(parcel__gte=ids[0], parcel__lte=ids[-1])
+    ours.filter(is_posted=False).delete()
+    posted = {item.parcel_id: item for item in ours}
+    last = run.compared_with
+    before = dict(last.items.filter(parcel__among=ids, is_posted=True).values_list("parcel", "cents")) if last else {}
+    percent = calculator.settings.get("billing.parcel_change_percent", run.work_date)
+    items, differing = [], []
+    for parcel_id, (charge, *_) in calculator.calculate(ids).items():
+        if item := posted.get(parcel_id):
+            if item.caution != (caution := proposed_rebill(item.cents or 0, charge)):
+                item.caution = caution
+                differing.append(item)
+        elif charge:
+            moved = ""
+            if last and charge.status != Status.HELD:
+                moved = comparison.parcel_caution(before.get(parcel_id), charge.cents, last.period, percent)
+            items.append(_item(run, parcel_id, charge, before.get(parcel_id), moved))
+    RunItem.objects.bulk_create(items)
+    RunItem.objects.bulk_update(differing, ["caution"], batch_size=100)
+
+
+def _post(run: Run, ids: Sequence[int], actor: User) -> None:
+    lock_parcels(ids)
+    calculator = Calculator(run.service, run.work_date)
+    ours = run.items.filter(parcel__gte=ids[0], parcel__lte=ids[-1])
+    previewed = {
+        row[0]: row for row in ours.values_list("parcel", "is_posted", "fingerprint", "previous_cents", named=True)
+    }
+    approved, changed, replacements = {}, [], []
+    for parcel_id, result in calculator.calculate(ids).items():
+        charge, item = result.charge, previewed.get(parcel_id)
+        if item and item.is_posted:
+            continue
+        if (charge and charge.fingerprint) == (item and item.fingerprint):
+            if charge and charge.status == Status.BILLED:
+                approved[parcel_id] = result
+            continue
+        changed.append(parcel_id)
+        charge = charge or Charge(Status.HELD, "", "", "", None, CHANGED)
+        held = charge if charge.status == Status.HELD else charge.held(CHANGED)
+        replacements.append(_item(run, parcel_id, held, item.previous_cents if item else None))
+    ours.filter(parcel__among=changed).delete()
+    RunItem.objects.bulk_create(replacements)
+    if approved:
+        _write_bills(run, calculator, approved, actor)
+        ours.filter(parcel__among=approved).update(is_posted=True)
+
+
+def _write_bills(run: Run, calculator: Calculator, approved: dict[int, Result], actor: User) -> None:
+    day, now = run.work_date, timezone.now()
+    accounts, owing, terms = (open_accounts(approved), balances(day, approved), keep_terms(calculator.settings, day))
+    charges = [(parcel_id, result, result.charge) for parcel_id, result in approved.items() if result.charge]
+    bills = Bill.objects.bulk_create(
+        Bill(
+            number=bill_number(run.pk, parcel_id),
+            account_id=accounts[parcel_id],
+            run_id=run.pk,
+            period=run.period,
+            channel=charge.channel,
+            bill_date=day,
+            parcel_number=result.number,
+            site_address=result.facts.site_address or "",
+            class_label=charge.class_label,
+            addressee=result.facts.owner or NO_OWNER,
+            address=result.address,
+            cents=charge.cents,
+            previous_balance_cents=owing.get(parcel_id, 0) if charge.channel == Channel.BILL else 0,
+            terms_id=terms.pk,
+        )
+        for parcel_id, result, charge in charges
+    )
+    lines, entries = [], []
+    for bill, (_, _, charge) in zip(bills, charges, strict=True):
+        by_kind = Counter[str]()
+        for basis, start, end, cents, working in charge.lines:
+            by_kind[basis.kind] += cents
+            lines.append(
+                BillLine(
+                    bill_id=bill.pk,
+                    kind=basis.kind,
+                    description=basis.description,
+                    start_date=start,
+                    end_date=end,
+                    erus=None if basis.erus is None else to_decimal(basis.erus),
+                    yearly_dollars=basis.price.yearly,
+                    multiplier=basis.multiplier,
+                    cents=cents,
+                    working=working,
+                )
+            )
+        entries += [
+            Entry(
+                key=f"bill:{bill.number}:{kind}",
+                account_id=bill.account_id,
+                kind=Entry.Kind.CHARGE,
+                bill_id=bill.pk,
+                debit=DEBITS[bill.channel],
+                credit=CREDITS[kind],
+                cents=cents,
+                effective_date=day,
+                booked_date=day,
+                recorded_at=now,
+                recorded_by_id=actor.pk,
+            )
+            for kind, cents in by_kind.items()
+            if cents
+        ]
+    BillLine.objects.bulk_create(lines)
+    post_entries(entries=entries)
+
+
+def _cancel(run: Run, ids: Sequence[int], actor: User) -> None:
+    lock_parcels(ids)
+    bills = run.bills.filter(account__parcel__among=ids, cancelled_date=None)
+    reverse_entries(entries=Entry.objects.filter(bill__in=bills), booked_date=run.work_date, actor=actor)
+    bills.update(cancelled_date=run.work_date)
+
+
+def _finish(run: Run, actor: User) -> None:
+    if run.status == Run.Status.CANCELLING:
+        run.status = Run.Status.CANCELLED
+        return
+    is_preview = run.status == Run.Status.PREVIEWING
+    bills = queries.to_post(run) if is_preview else run.items.filter(is_posted=True)
+    sums = bills.aggregate(count=Count("pk"), cents=Sum("cents", default=0))
+    held = run.items.filter(status=Status.HELD).count()
+    charges = f"{count_of(sums['count'], 'charge')} for {show_cents(int(sums['cents']))}"
+    figures = f"{charges}, with {count_of(held, 'parcel')} held"
+    if is_preview:
+        run.previewed_at = timezone.now()
+        run.status = Run.Status.POSTED if run.approved_by and not sums["count"] else Run.Status.PREVIEWED
+        text = f"Previewed {'a further ' if run.approved_by else ''}{figures}."
+    else:
+        run.status = Run.Status.POSTED
+        text = f"Posted. The run now has {figures}."
+    event = casefiles.log(run.case_file, text, actor=actor)
+    if not is_preview:
+        _tell(Role.TREASURER, run, f"The {run} is posted", text, event.pk, actor)
+    elif actor == User.scheduler():
+        _tell(Role.CLERK, run, f"The {run} is ready for you to review", text, event.pk, actor)
+
+
+def _tell(role: Role, run: Run, subject: str, body: str, event_id: int, actor: User) -> None:
+    mail.tell(role, key=f"event:{event_id}", subject=subject, body=body, path=run.get_absolute_url(), actor=actor)

@@ -1,0 +1,7 @@
+from billing.runs.mailing import make_print_file
+from billing.runs.work import work_on_run
+from stormwater.core import jobs
+from stormwater.core.roles import Permission
+
+jobs.handler("billing_run", Permission.RUN_BILLING)(work_on_run)
+jobs.handler("print_file", Permission.RUN_BILLING)(make_print_file)

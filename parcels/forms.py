@@ -1,0 +1,125 @@
+from typing import Any
+
+from django import forms
+
+from parcels import numbers, queries
+from parcels.imports.reading import LONGEST_TEXT, MOST
+from parcels.roll import LABELS
+from parcels.rules import CHANNELS
+from stormwater.core import casefiles, clock
+from stormwater.core.forms import DateField, FileField, NumberField, ReasonForm, TextField
+
+
+def _text(name: str, **options: Any) -> TextField:
+    return TextField(**{"label": LABELS[name], "max_length": LONGEST_TEXT[name], "required": False, **options})
+
+
+def _area(name: str, **options: Any) -> NumberField:
+    return NumberField(label=f"{LABELS[name]}, sq ft", max_value=MOST[name], **options)
+
+
+def _source(help_text: str, *, required: bool = False) -> TextField:
+    return TextField(label="Source", required=required, max_length=300, help_text=help_text)
+
+
+class FactsForm(forms.Form):
+    effective_date = DateField(
+        label="In effect from", help_text="The day the change happened, not the day you enter it."
+    )
+    customer_class = forms.ChoiceField(label=LABELS["customer_class"], required=False)
+    dwelling_units = NumberField(
+        label=LABELS["dwelling_units"], required=False, decimal_places=0, max_value=MOST["dwelling_units"]
+    )
+    impervious_sqft = _area("impervious_sqft", required=False)
+    gross_sqft = _area("gross_sqft", required=False)
+    site_address = _text("site_address")
+    mailing_address = _text("mailing_address", rows=3, help_text="Without one, bills go to the site address.")
+    email = forms.EmailField(label=LABELS["email"], required=False, max_length=LONGEST_TEXT["email"])
+    legal_description = _text("legal_description", rows=3)
+    channel = forms.ChoiceField(
+        label="How it is billed",
+        required=False,
+        choices=[("", "As its class is"), *CHANNELS.items()],
+        help_text="A home that gets no property tax bill needs a quarterly bill.",
+    )
+    site = TextField(
+        label=LABELS["site"],
+        required=False,
+        max_length=numbers.LONGEST,
+        help_text="For a condominium unit or a shared campus: the number of the parcel that carries the site's area.",
+    )
+    site_percent = NumberField(
+        label=f"{LABELS['site_percent']}, percent",
+        required=False,
+        max_value=100,
+        help_text="Only where a declaration sets the shares. Enter 0 to go back to sharing by dwelling units.",
+    )
+    note = _source("Where this comes from, such as a permit number or a call from the owner.")
+
+    def __init__(self, *data: Any, **options: Any) -> None:
+        super().__init__(*data, **options)
+        classes = queries.classes_on(clock.today())
+        choices = {"": "No class yet", **{name: rule.label for name, rule in classes.items()}}
+        if (own := self.initial.get("customer_class")) and own not in choices:
+            choices[own] = f"{queries.class_labels(classes).get(own, 'Not in the ordinance')} ({own})"
+        self.fields["customer_class"].choices = choices  # type: ignore[attr-defined]
+
+    def clean(self) -> dict[str, Any]:
+        for name in ("dwelling_units", "impervious_sqft", "gross_sqft", "site_percent"):
+            if name in self.cleaned_data and self.cleaned_data[name] is None and self.initial.get(name) is not None:
+                self.add_error(
+                    name, "Enter a number. To make it unknown again, void its entry in the parcel's history."
+                )
+        # Facts left as shown are restated only when nothing but the date was changed.
+        dating = {"effective_date", "note", "number"}
+        edited = set(self.changed_data) - dating
+        return {name: value for name, value in self.cleaned_data.items() if not edited or name in edited | dating}
+
+
+class NewParcelForm(FactsForm):
+    number = TextField(label="Parcel number", max_length=numbers.LONGEST)
+    owner = _text("owner")
+    field_order = ["number", "effective_date", "owner"]
+
+
+class OwnerForm(forms.Form):
+    effective_date = DateField(label="Owner from", help_text="The day of the sale. Any debt stays with the parcel.")
+    owner = _text("owner", required=True)
+    mailing_address = _text("mailing_address", rows=3, help_text="Without one, bills go to the site address.")
+    email = forms.EmailField(label=LABELS["email"], required=False, max_length=LONGEST_TEXT["email"])
+    note = _source("Such as the deed's document number.")
+
+
+class AreaForm(forms.Form):
+    impervious_sqft = _area("impervious_sqft")
+    effective_date = DateField(label="In effect from")
+    note = _source("The best available information: a survey, aerial photography, a site visit.", required=True)
+
+
+class ExcuseForm(ReasonForm):
+    effective_date = DateField(label="From")
+    field_order = ["effective_date"]
+
+
+class TwinForm(ReasonForm):
+    is_copy = forms.TypedChoiceField(
+        label="Which is it?",
+        choices=[("no", "A different parcel. Bill it."), ("yes", "A miskeyed copy. Never bill it.")],
+        coerce="yes".__eq__,
+        widget=forms.RadioSelect,
+    )
+    field_order = ["is_copy"]
+
+
+class NoteForm(forms.Form):
+    text = TextField(label="Note", max_length=5_000, rows=5, help_text="Staff can read it. It cannot be changed later.")
+
+
+class AttachmentForm(forms.Form):
+    file = FileField(
+        label="File",
+        most_bytes=casefiles.MOST_ATTACHMENT_BYTES,
+        accept=casefiles.ATTACHMENT_TYPES.replace(" ", ","),
+        help_text="A PDF, an image or an office file, up to 25 MB.",
+    )
+    description = TextField(label="What it is", required=False)

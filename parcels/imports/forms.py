@@ -1,0 +1,68 @@
+from collections.abc import Mapping
+from typing import Any
+
+from django import forms
+
+from parcels.imports.mapping import CATCH_ALL, FIELDS
+from stormwater.core import toml
+from stormwater.core.forms import DateField, FileField, NumberField, TextField
+from stormwater.core.tables.reading import MOST_BYTES
+from stormwater.core.text import count_of
+
+
+def effective_date_field() -> DateField:
+    return DateField(
+        label="These facts hold from", help_text="New parcels are charged from this day, and changes take effect on it."
+    )
+
+
+class UploadForm(forms.Form):
+    file = FileField(
+        label="Parcel file",
+        most_bytes=MOST_BYTES,
+        accept=".csv,.tsv,.txt,.xlsx,.xls",
+        help_text="CSV or Excel, from the assessor, the county or your engineer. Up to 250 MB.",
+    )
+    effective_date = effective_date_field()
+    mapping = FileField(
+        label="Mapping file",
+        required=False,
+        most_bytes=toml.MOST_BYTES,
+        accept=".toml",
+        help_text="Only if someone gave you one. The next page matches the columns with you.",
+    )
+
+
+class ColumnsForm(forms.Form):
+    effective_date = effective_date_field()
+    default_dwelling_units = NumberField(label="Dwelling units", required=False, decimal_places=0, max_value=100_000)
+    default_mailing_address = TextField(label="Mailing address", required=False, max_length=300)
+
+    def __init__(self, *data: Any, examples: Mapping[str, str], labels: Mapping[str, str], **options: Any) -> None:
+        super().__init__(*data, **options)
+        headers = [(header, f"{header} ({example})" if example else header) for header, example in examples.items()]
+        for field, label in FIELDS.items():
+            self.fields[field] = forms.ChoiceField(
+                label=label, required=field == "parcel", choices=[("", "Not in this file"), *headers]
+            )
+        self.fields["default_class"] = forms.ChoiceField(
+            label="Class", required=False, choices=[("", "Leave it unknown"), *labels.items()]
+        )
+
+    def columns(self) -> list[forms.BoundField]:
+        return [self[field] for field in FIELDS]
+
+
+class ClassesForm(forms.Form):
+    """A field for each value in the file's class column, then one for any other value."""
+
+    def __init__(self, *data: Any, counts: Mapping[str, int], labels: Mapping[str, str], **options: Any) -> None:
+        super().__init__(*data, **options)
+        self.values = {f"value_{position}": value for position, value in enumerate([*counts, CATCH_ALL])}
+        for name, value in self.values.items():
+            is_rest = value == CATCH_ALL
+            self.fields[name] = forms.ChoiceField(
+                label="Any other value" if is_rest else f"{value} ({count_of(counts[value], 'row')})",
+                required=False,
+                choices=[("", "Set the row aside" if is_rest else "Treat as any other value"), *labels.items()],
+            )

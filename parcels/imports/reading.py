@@ -1,0 +1,240 @@
+"""A parcel file's rows as facts, before any is compared with the roll."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from decimal import ROUND_HALF_UP, Decimal
+from functools import partial
+from typing import IO, Any, NamedTuple
+
+from parcels import numbers
+from parcels.imports import mapping as mappings
+from parcels.imports.mapping import RollMapping
+from parcels.rules import CHANNELS
+from stormwater.core.errors import Refusal
+from stormwater.core.jobs import Progress, no_progress
+from stormwater.core.money import show_number
+from stormwater.core.tables.cells import BadCell, DateCell, has_decimal_comma, read_number
+from stormwater.core.tables.reading import Row, Table, read_table
+from stormwater.core.text import listed, one_line, quoted, squash
+
+LONGEST_TEXT = {"owner": 520, "mailing_address": 300, "site_address": 200, "email": 254, "legal_description": 20_000}
+MOST = {"dwelling_units": 100_000, "impervious_sqft": 10**10, "gross_sqft": 10**10, "site_percent": 100}
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+_DESTROYED = re.compile(rf"\d([.,]\d+)?E\+\d+|\d[.,]\d+E\d+|\d\d?-{_MONTH}|{_MONTH}-\d\d", re.IGNORECASE)
+_NO_PARCEL = re.compile(r"((grand|sub) ?)?totals?\b.*|sum|count|```.*|#(n/a|ref!|value!|name\?)", re.IGNORECASE)
+
+
+class ParcelRow(NamedTuple):
+    row: int
+    number: str
+    # Facts that the row states, and those it supplies only where nothing is known.
+    values: dict[str, Any]
+    defaults: Mapping[str, Any]
+    # The statewide schema has no dwelling count, so one is assumed.
+    is_assumed_home: bool = False
+
+
+class SetAside(NamedTuple):
+    row: int
+    number: str
+    cause: str
+
+
+@dataclass(frozen=True)
+class RollFile:
+    table: Table
+    parcels: list[ParcelRow]
+    set_aside: list[SetAside]
+
+
+def open_roll(file: IO[bytes], name: str, mapping: RollMapping) -> Table:
+    return read_table(file, name, mapping.expected_headers())
+
+
+def read_roll(
+    table: Table, mapping: RollMapping, labels: Mapping[str, str], progress: Progress = no_progress
+) -> RollFile:
+    """`labels` are the ordinance's classes. Raises a refusal where the file as a whole cannot be trusted."""
+    reader = _RowReader(table, mapping, labels)
+    by_key: dict[str, list[tuple[ParcelRow | SetAside, Any]]] = defaultdict(list)
+    for count, row in enumerate(table.rows()):
+        if not count % 5_000:
+            progress(count, table.about_rows)
+        found = reader.read(row)
+        says = None if isinstance(found, SetAside) else (found.values, reader.statewide_cells(row))
+        by_key[numbers.key_of(found.number)].append((found, says))
+    if not by_key:
+        raise Refusal(f"{table.name} has a header but no parcels.")
+    reader.check_columns(sum(map(len, by_key.values())))
+    parcels, set_aside = [], []
+    for rows in by_key.values():
+        first, says = rows[0]
+        if isinstance(first, ParcelRow) and all(other == says for _, other in rows[1:]):
+            parcels.append(first)
+            continue
+        cause = f"Rows {listed(str(found.row) for found, _ in rows)} have this parcel number and disagree."
+        set_aside += [
+            found if isinstance(found, SetAside) else SetAside(found.row, found.number, cause) for found, _ in rows
+        ]
+    return RollFile(table, parcels, sorted(set_aside))
+
+
+class _RowReader:
+    def __init__(self, table: Table, mapping: RollMapping, labels: Mapping[str, str]) -> None:
+        self.table = table
+        self.columns = mappings.locate_columns(table, mapping)
+        self.labels = labels
+        self.own_classes = mappings.own_class_names(labels)
+        self.classes = {}
+        for theirs, ours in mapping.classes.items():
+            if ours and squash(ours) not in self.own_classes:
+                raise Refusal(
+                    f"The mapping makes {quoted(theirs)} the class {quoted(ours)}, "
+                    f"but the ordinance has {listed(labels)}."
+                )
+            self.classes[mappings.value_key(theirs)] = self.own_classes.get(squash(ours))
+        by_statewide_rule = mappings.is_statewide(table) and "class" not in self.columns
+        self.statewide = [table.column(header) for header in mappings.STATEWIDE_CLASS] if by_statewide_rule else []
+        self.readers: dict[str, Callable[[str], Any]] = {
+            "class": self._class,
+            "channel": _channel,
+            "site": self._site,
+            **{field: partial(_quantity, field) for field in MOST},
+        }
+        self.odd: Counter[str] = Counter()
+        try:
+            defaults = {field: text for field, text in mapping.defaults.items() if text.strip()}
+            if "class" in defaults and squash(defaults["class"]) in self.own_classes:
+                self.classes.setdefault(
+                    mappings.value_key(defaults["class"]), self.own_classes[squash(defaults["class"])]
+                )
+            self.defaults = self._facts(defaults)
+        except BadCell as bad:
+            raise Refusal(f"The mapping's defaults cannot be used. {bad}") from None
+
+    def statewide_cells(self, row: Row) -> tuple[str, ...]:
+        return tuple("" if column is None else row.cell(column) for column in self.statewide)
+
+    def read(self, row: Row) -> ParcelRow | SetAside:
+        cells = {field: cell for field, column in self.columns.items() if (cell := row.cell(column))}
+        typed = cells.pop("parcel", "")
+        self._check_intact(typed, row.number)
+        self._check_intact(cells.get("site", ""), row.number)
+        number = one_line(typed)
+        self.odd["parcel"] += bool(re.fullmatch(r"\d+\.0", number))
+        self.odd.update(field for field in MOST if has_decimal_comma(cells.get(field, "")))
+        try:
+            if row.problem or not number:
+                raise BadCell(row.problem or "It has no parcel number.")
+            if _NO_PARCEL.fullmatch(number) or len(number) > numbers.LONGEST:
+                raise BadCell(f"{quoted(number)} is not a parcel number.")
+            values = self._facts(cells)
+            if values.get("site") == numbers.key_of(number):
+                values["site"] = ""
+            name = _statewide_class(*self.statewide_cells(row)) if self.statewide else None
+        except BadCell as bad:
+            return SetAside(row.number, number[: numbers.LONGEST], str(bad))
+        if name in self.labels:
+            values["customer_class"] = name
+        if name == "single_family" and "dwelling_units" not in values:
+            return ParcelRow(row.number, number, values, {**self.defaults, "dwelling_units": 1}, True)
+        return ParcelRow(row.number, number, values, self.defaults)
+
+    def _check_intact(self, number: str, row: int) -> None:
+        if isinstance(number, DateCell) or _DESTROYED.fullmatch(number):
+            raise Refusal(
+                f"A spreadsheet has destroyed the parcel numbers in {self.table.name}: row {row} has {quoted(number)}. "
+                "Export it again from its source, and either do not open it first or format that column as text."
+            )
+
+    def check_columns(self, rows: int) -> None:
+        """One odd cell sets its row aside. A column full of them puts its ordinary-looking cells in doubt too."""
+        if self.odd.pop("parcel") == rows > 1:
+            raise Refusal(
+                f"Every parcel number in {self.table.name} ends in “.0”, so they were saved as numbers. "
+                "Export them as text."
+            )
+        for field, count in self.odd.items():
+            if count > max(2, rows / 10):
+                raise Refusal(
+                    f"Column {quoted(self.table.headers[self.columns[field]])} of {self.table.name} has decimal "
+                    "commas, so 12,500 could mean two things. Save it with decimal points."
+                )
+
+    def _facts(self, cells: dict[str, str]) -> dict[str, Any]:
+        values = {}
+        for field, text in _join_parts(cells).items():
+            try:
+                value = self.readers[field](text) if field in self.readers else _text(field, text)
+            except BadCell as bad:
+                raise BadCell(f"{mappings.FIELDS[field].partition(',')[0]}: {bad}.") from None
+            if value is not None:
+                values["customer_class" if field == "class" else field] = value
+        return values
+
+    def _class(self, text: str) -> str | None:
+        key = mappings.value_key(text)
+        if key in self.classes:
+            return self.classes[key]
+        if squash(text) in self.own_classes:
+            return self.own_classes[squash(text)]
+        if mappings.CATCH_ALL in self.classes:
+            return self.classes[mappings.CATCH_ALL]
+        raise BadCell(f"{quoted(text)} is not in the mapping, and is not {listed(self.labels, 'or')}")
+
+    def _site(self, text: str) -> str:
+        if len(text) > numbers.LONGEST:
+            raise BadCell(f"{quoted(text)} is not a parcel number")
+        return numbers.key_of(one_line(text))
+
+
+def _join_parts(cells: dict[str, str]) -> dict[str, str]:
+    if "owner_2" in cells:
+        cells["owner"] = " & ".join(filter(None, [cells.get("owner"), cells.pop("owner_2")]))
+    street, second, city, state, zip_code = (cells.pop(part, "") for part in mappings.MAILING_PARTS)
+    if street or second:
+        # A spreadsheet drops the zero that starts a New England ZIP code.
+        zip_code = zip_code.zfill(5) if re.fullmatch(r"\d{3,4}", zip_code) else zip_code
+        last_line = " ".join(filter(None, [f"{city}," if city and state else city, state, zip_code]))
+        cells["mailing_address"] = "\n".join(filter(None, [street, second, last_line]))
+    return cells
+
+
+def _text(field: str, text: str) -> str:
+    if len(text) > LONGEST_TEXT[field]:
+        raise BadCell(f"it is longer than {LONGEST_TEXT[field]:,} characters")
+    return str(text) if field == "mailing_address" else one_line(text, ", " if field == "site_address" else " ")
+
+
+def _quantity(field: str, text: str) -> Decimal | int:
+    number = read_number(text.removesuffix("%").strip() if field == "site_percent" else text)
+    if not 0 <= number <= MOST[field]:
+        raise BadCell(f"{quoted(text)} is not between 0 and {show_number(MOST[field])}")
+    if field != "dwelling_units":
+        return abs(number).quantize(Decimal("0.0001"), ROUND_HALF_UP)
+    if number % 1:
+        raise BadCell(f"{quoted(text)} is not a whole number")
+    return int(number)
+
+
+def _channel(text: str) -> str:
+    channel = mappings.own_class_names(CHANNELS).get(squash(text))
+    if channel is None:
+        raise BadCell(f"{quoted(text)} is not {listed(CHANNELS, 'or')}")
+    return channel
+
+
+def _statewide_class(property_classes: str, auxiliary: str, improvements: str) -> str | None:
+    """Wisconsin's assessment classes: 1 residential, 2 commercial, 3 manufacturing, 7 farm buildings, X exempt."""
+    classes = {code.removeprefix("G").removesuffix(".0") for code in re.findall(r"[\w.]+", property_classes.upper())}
+    if classes & {"2", "3", "7"} or any(code.startswith("X") for code in re.findall(r"\w+", auxiliary.upper())):
+        return "nonresidential"
+    try:
+        is_improved = bool(improvements) and read_number(improvements) > 0
+    except BadCell as bad:
+        raise BadCell(f"IMPVALUE: {bad}.") from None
+    if is_improved:
+        return "single_family" if "1" in classes else None
+    return "undeveloped" if classes else None

@@ -1,0 +1,63 @@
+from collections.abc import Iterable
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from django.core.files import File
+from django.core.management.base import CommandParser
+
+from parcels.imports import services
+from parcels.imports.mapping import RollMapping, read_mapping
+from parcels.imports.reading import open_roll, read_roll
+from parcels.imports.views import FINDING_COLUMNS
+from parcels.models import Finding
+from stormwater.core import commands, jobs
+from stormwater.core.models import User
+from stormwater.core.toml import MOST_BYTES
+
+Kind = Finding.Kind
+WORTH_SAYING = [Kind.SET_ASIDE, Kind.CONFLICT, Kind.REVIEW]
+
+
+class Command(commands.Command):
+    help = "Adds and updates parcels from a CSV, XLSX or XLS file."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", type=Path)
+        parser.add_argument("--effective", type=commands.iso_date, required=True, help="The day its facts hold from.")
+        parser.add_argument("--mapping", type=Path, help="A TOML file that says which column is which.")
+        parser.add_argument("--dry-run", action="store_true", help="Print what would change, as CSV.")
+
+    def handle(
+        self, *args: Any, file: Path, effective: date, mapping: Path | None, dry_run: bool, **options: Any
+    ) -> None:
+        columns = RollMapping()
+        if mapping:
+            with mapping.open("rb") as text:
+                columns = read_mapping(text.read(MOST_BYTES + 1), mapping.name)
+        labels = services.classes_for(effective)
+        with file.open("rb") as opened, commands.progress_bar(f"Reading {file.name}") as progress:
+            # A file that is refused must leave no trace, so it is read before it is kept.
+            roll = read_roll(open_roll(opened, file.name, columns), columns, labels, progress)
+            if dry_run:
+                findings, counts = services.dry_run(file=roll, effective_date=effective, progress=progress)
+                self.print_csv(FINDING_COLUMNS, map(vars, findings))
+                self.report(findings, f"Dry run, nothing was changed: {services.summary(counts)}")
+                return
+            actor = User.command_line()
+            roll_import = services.upload_roll(
+                file=File(opened), effective_date=effective, mapping=columns, actor=actor
+            )
+            del roll
+            jobs.run_here(services.start_applying(roll_import=roll_import, actor=actor), progress)
+        roll_import.refresh_from_db()
+        self.report(
+            roll_import.findings.filter(kind__in=WORTH_SAYING).order_by("row"), services.summary(roll_import.counts)
+        )
+
+    def report(self, findings: Iterable[Finding], summary: str) -> None:
+        for finding in findings:
+            if finding.kind in WORTH_SAYING:
+                parcel = f" (parcel {finding.number})" if finding.number else ""
+                self.say(f"Row {finding.row}{parcel}, {Kind(finding.kind).label.lower()}: {finding.detail}")
+        self.say(summary)

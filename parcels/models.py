@@ -1,0 +1,118 @@
+from django.db import models
+from django.urls import reverse
+
+from parcels import numbers
+from parcels.rules import CHANNELS
+from stormwater.core.models import CaseFile, DatedRow, Job, Recorded, User, Voidable, document_path
+
+
+class Parcel(models.Model):
+    number = models.CharField(max_length=numbers.LONGEST)
+    key = models.TextField(unique=True)
+    sort_key = models.TextField(db_index=True)
+    case_file = models.OneToOneField(CaseFile, models.PROTECT, related_name="parcel")
+    # Copies of its dated rows, kept for searching by `services.refresh_search`.
+    search_text = models.TextField(default="")
+    address_key = models.TextField(default="", db_index=True)
+
+    def __str__(self) -> str:
+        return self.number
+
+    def get_absolute_url(self) -> str:
+        return reverse("parcel", args=[self.pk])
+
+
+class RollImport(Voidable):
+    """One parcel file, from its upload to what it changed. Voiding it voids the rows it wrote."""
+
+    class Status(models.TextChoices):
+        MAPPING = "mapping", "Needs its columns matched"
+        PREVIEWING = "previewing", "Being checked"
+        PREVIEWED = "previewed", "Ready to apply"
+        APPLYING = "applying", "Being applied"
+        APPLIED = "applied", "Applied"
+
+    name = models.CharField(max_length=255)
+    file = models.FileField(upload_to=document_path)
+    effective_date = models.DateField()
+    headers = models.JSONField(default=list)
+    # In the form of a mapping file.
+    mapping = models.TextField(default="")
+    status = models.CharField(max_length=10, choices=Status, default=Status.MAPPING)
+    job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="+")
+    # How many of the file's parcels are done, so that a killed job carries on from there.
+    position = models.PositiveIntegerField(default=0)
+    counts = models.JSONField(default=dict)
+
+    def get_absolute_url(self) -> str:
+        return reverse("roll_import", args=[self.pk])
+
+
+class Finding(models.Model):
+    """What an import would do, or did, with a row."""
+
+    class Kind(models.TextChoices):
+        SET_ASIDE = "set_aside", "Set aside"
+        CONFLICT = "conflict", "Conflict"
+        REVIEW = "review", "To review"
+        CONFIRM = "confirm", "To confirm"
+        MISSING = "missing", "Missing from the file"
+        CHANGED = "changed", "Changed"
+        ADDED = "added", "Added"
+
+    roll_import = models.ForeignKey(RollImport, models.CASCADE, related_name="findings")
+    kind = models.CharField(max_length=10, choices=Kind)
+    row = models.PositiveIntegerField(null=True)
+    number = models.TextField()
+    detail = models.TextField()
+
+
+class ParcelFacts(DatedRow):
+    """States only the facts that are not null, so that files from different offices can arrive separately."""
+
+    parcel = models.ForeignKey(Parcel, models.PROTECT, related_name="facts")
+    roll_import = models.ForeignKey(RollImport, models.PROTECT, null=True, related_name="+")
+    mailing_address = models.TextField(null=True)
+    email = models.TextField(null=True)
+    site_address = models.TextField(null=True)
+    legal_description = models.TextField(null=True)
+    customer_class = models.CharField(max_length=40, null=True)
+    dwelling_units = models.PositiveIntegerField(null=True)
+    impervious_sqft = models.DecimalField(max_digits=15, decimal_places=4, null=True)
+    gross_sqft = models.DecimalField(max_digits=15, decimal_places=4, null=True)
+    # The key of the parcel that carries a shared site's area. Text, since that parcel may arrive later.
+    site = models.TextField(null=True, db_index=True)
+    site_percent = models.DecimalField(max_digits=7, decimal_places=4, null=True)
+    channel = models.CharField(max_length=10, null=True, choices=CHANNELS)
+
+    class Meta(DatedRow.Meta):
+        constraints = [
+            models.CheckConstraint(
+                condition=~models.Q(impervious_sqft__lt=0) & ~models.Q(gross_sqft__lt=0), name="areas_are_not_negative"
+            )
+        ]
+
+
+class Ownership(DatedRow):
+    """A new row is a new owner. What belongs to an owner, and not to the land, points here."""
+
+    parcel = models.ForeignKey(Parcel, models.PROTECT, related_name="ownerships")
+    roll_import = models.ForeignKey(RollImport, models.PROTECT, null=True, related_name="+")
+    owner = models.TextField()
+
+
+class Excuse(DatedRow):
+    """Land that cannot be charged. A later row that is not `in_force` ends it."""
+
+    parcel = models.ForeignKey(Parcel, models.PROTECT, related_name="excuses")
+    in_force = models.BooleanField()
+    reason = models.TextField()
+
+
+class TwinReview(Recorded):
+    """A number that differs from another at the same address only in punctuation or leading zeros."""
+
+    parcel = models.OneToOneField(Parcel, models.PROTECT, related_name="twin_review")
+    twin = models.ForeignKey(Parcel, models.PROTECT, related_name="+")
+    decided_at = models.DateTimeField(null=True)
+    decided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")

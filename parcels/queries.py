@@ -1,0 +1,134 @@
+"""Reads of parcels. Each takes a fixed number of queries however many parcels it is given."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from datetime import date
+from decimal import Decimal
+from itertools import islice
+from operator import itemgetter
+
+from django.db.models import OuterRef, Q, QuerySet, Subquery
+
+from parcels import numbers
+from parcels.models import Excuse, Ownership, Parcel, ParcelFacts, TwinReview
+from parcels.roll import Facts, History, Law, Roll, Statement, fold
+from parcels.rules import ClassRule, read_class_rule
+from parcels.settings import CLASS_PREFIX
+from stormwater.core.dated import Timeline
+from stormwater.core.models import Source
+from stormwater.core.settings import Settings
+from stormwater.core.text import squash
+
+CHUNK = 500
+FACT_FIELDS = [name for name in Facts._fields if name != "owner"]
+
+
+def class_rules(settings: Settings) -> Timeline[Mapping[str, ClassRule]]:
+    tables = {
+        key.removeprefix(CLASS_PREFIX): timeline
+        for key, timeline in settings.timelines.items()
+        if key.startswith(CLASS_PREFIX)
+    }
+    days = sorted({day for timeline in tables.values() for day in timeline.dates})
+    return Timeline(
+        (day, {name: read_class_rule(name, table) for name, dated in tables.items() if (table := dated.on(day))})
+        for day in days
+    )
+
+
+def classes_on(day: date) -> Mapping[str, ClassRule]:
+    return class_rules(Settings(CLASS_PREFIX)).on(day) or {}
+
+
+def class_choices(day: date) -> dict[str, str]:
+    return {name: rule.label for name, rule in classes_on(day).items()}
+
+
+def class_labels(classes: Mapping[str, ClassRule]) -> dict[str, str]:
+    """Also under the names that a class includes."""
+    included = {name: rule.label for rule in classes.values() for name in rule.includes}
+    return included | {name: rule.label for name, rule in classes.items()}
+
+
+def statements_of(parcel_ids: Collection[int]) -> dict[int, list[Statement]]:
+    """Each parcel's standing facts and owners, oldest first."""
+    found: dict[int, list[Statement]] = defaultdict(list)
+    for model, fields in ((ParcelFacts, FACT_FIELDS), (Ownership, ["owner"])):
+        rows = model.standing().filter(parcel__among=parcel_ids)
+        for parcel_id, day, source, *values in rows.values_list("parcel", "effective_date", "source", *fields):
+            stated = {field: value for field, value in zip(fields, values, strict=True) if value is not None}
+            found[parcel_id].append(Statement(day, source, stated))
+    for statements in found.values():
+        statements.sort(key=itemgetter(0))
+    return found
+
+
+def load_roll(parcel_ids: Collection[int], law: Law) -> Roll:
+    """These parcels, and whichever others share a site with them."""
+    asked = Parcel.objects.filter(pk__among=parcel_ids)
+    sites = ParcelFacts.standing().filter(parcel__among=parcel_ids, site__gt="").values("site")
+    units = ParcelFacts.standing().filter(Q(site__in=sites) | Q(site__in=asked.values("key"))).order_by()
+    columns = ("pk", "number", "key")
+    everyone = asked.values_list(*columns).union(
+        Parcel.objects.filter(key__in=sites).values_list(*columns),
+        Parcel.objects.filter(pk__in=units.values("parcel")).values_list(*columns),
+    )
+    histories = {row[0]: History(*row) for row in everyone}
+    for parcel_id, statements in statements_of(histories).items():
+        histories[parcel_id].facts = fold(statements)
+    excuses = defaultdict(list)
+    for excuse in Excuse.standing().filter(parcel__among=histories):
+        excuses[excuse.parcel_id].append((excuse.effective_date, excuse.reason if excuse.in_force else ""))
+    for parcel_id, rows in excuses.items():
+        histories[parcel_id].excuses = Timeline(rows)
+    for parcel_id, twin in open_twin_reviews().filter(parcel__among=histories).values_list("parcel", "twin__number"):
+        histories[parcel_id].twin = twin
+    return Roll(law, histories.values())
+
+
+def whole_roll(law: Law) -> Iterator[tuple[Roll, History]]:
+    """Every parcel in the order of its number, a chunk at a time."""
+    ids = iter(Parcel.objects.order_by("sort_key", "key").values_list("pk", flat=True))
+    while chunk := list(islice(ids, CHUNK)):
+        roll = load_roll(chunk, law)
+        for parcel_id in chunk:
+            yield roll, roll.parcels[parcel_id]
+
+
+def open_twin_reviews() -> QuerySet[TwinReview]:
+    return TwinReview.objects.filter(decided_at=None)
+
+
+def determined_area(statements: Iterable[Statement], day: date) -> Decimal | None:
+    """The impervious area that the director has set, if one is in force."""
+    areas = [
+        s.values.get("impervious_sqft") for s in statements if s.source == Source.DECISION and s.effective_date <= day
+    ]
+    return next((area for area in reversed(areas) if area is not None), None)
+
+
+def search(parcels: QuerySet[Parcel], text: str) -> QuerySet[Parcel]:
+    """Parcels in whose number, owners or addresses every word is found, whatever its case and punctuation."""
+    words = [word for word in map(squash, text.split()[:12]) if word]
+    if not words:
+        return parcels.filter(key=numbers.key_of(text))
+    for word in words:
+        parcels = parcels.filter(search_text__contains=word)
+    return parcels
+
+
+def fact_on(field: str, day: date, parcel: str = "pk") -> Subquery:
+    """One fact as a column of a query on parcels. It agrees with `roll.fold`."""
+    model = Ownership if field == "owner" else ParcelFacts
+    rows = model.standing().filter(parcel=OuterRef(parcel), effective_date__lte=day, **{f"{field}__isnull": False})
+    order = ["-effective_date", "-id"]
+    if field == "impervious_sqft":
+        rows, order = rows.alias(determined=Q(source=Source.DECISION)), ["-determined", *order]
+    return Subquery(rows.order_by(*order).values(field)[:1])
+
+
+def find_parcels(typed: Iterable[str]) -> tuple[list[Parcel], list[str]]:
+    """The parcels with these numbers, and the numbers that are not on the roll."""
+    wanted = {numbers.key_of(number): number for number in typed}
+    found = Parcel.objects.in_bulk(list(wanted), field_name="key")
+    return list(found.values()), [number for key, number in wanted.items() if key not in found]

@@ -1,0 +1,210 @@
+"""Every change that staff make to a parcel."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from parcels import numbers, queries
+from parcels.models import Excuse, Ownership, Parcel, ParcelFacts, TwinReview
+from parcels.roll import Facts, Statement, fold
+from parcels.rules import read_class_rule
+from parcels.settings import CLASS_PREFIX
+from stormwater.core import casefiles
+from stormwater.core.calendar import in_words
+from stormwater.core.dated import BEGINNING
+from stormwater.core.errors import Refusal
+from stormwater.core.models import CaseFile, Lock, Source, User
+from stormwater.core.money import show_number
+from stormwater.core.roles import Permission
+from stormwater.core.settings import change_settings
+from stormwater.core.text import quoted, squash
+
+DatedParcelRow = ParcelFacts | Ownership | Excuse
+
+
+def lock_parcels(parcel_ids: Collection[int]) -> None:
+    """Whatever changes or charges a parcel holds its row. One order, so that two of them cannot deadlock."""
+    list(Parcel.objects.filter(pk__among=parcel_ids).order_by("pk").select_for_update(no_key=True).values_list("pk"))
+
+
+def _lock(parcel: Parcel) -> list[Statement]:
+    # Twins are found by comparing parcels, so changes to the roll take turns.
+    Lock.take("roll")
+    lock_parcels([parcel.pk])
+    return queries.statements_of([parcel.pk])[parcel.pk]
+
+
+def new_parcel(number: str, case_file: CaseFile) -> Parcel:
+    return Parcel(number=number, key=numbers.key_of(number), sort_key=numbers.sort_key(number), case_file=case_file)
+
+
+def index_parcel(parcel: Parcel, statements: Iterable[Statement]) -> bool:
+    """Set the columns that search reads, unsaved. Says whether they changed."""
+    history = fold(statements).values
+    latest = history[-1] if history else Facts()
+    # A former owner's name is kept: sellers write and call for months.
+    texts = [parcel.number, latest.site_address, latest.mailing_address, *(facts.owner for facts in history)]
+    before = parcel.search_text, parcel.address_key
+    parcel.search_text = " ".join(dict.fromkeys(squash(text) for text in texts if text))
+    parcel.address_key = squash(latest.site_address or "")
+    return before != (parcel.search_text, parcel.address_key)
+
+
+def refresh_search(parcels: Collection[Parcel], *, actor: User) -> list[TwinReview]:
+    statements = queries.statements_of([parcel.pk for parcel in parcels])
+    changed = [parcel for parcel in parcels if index_parcel(parcel, statements[parcel.pk])]
+    Parcel.objects.bulk_update(changed, ["search_text", "address_key"], batch_size=100)
+    return hold_twins(changed, actor=actor)
+
+
+def hold_twins(parcels: Collection[Parcel], *, actor: User) -> list[TwinReview]:
+    """Of two look-alike numbers at one site address, hold the later for review. They are never merged."""
+    addresses = {parcel.address_key for parcel in parcels} - {""}
+    neighbours = Parcel.objects.filter(address_key__in=addresses).select_related("twin_review").order_by("pk")
+    first: dict[str, dict[str, Parcel]] = defaultdict(dict)
+    reviews = []
+    for parcel in neighbours:
+        seen = first[parcel.address_key]
+        twins = {seen.setdefault(likeness, parcel) for likeness in numbers.likenesses(parcel.number)} - {parcel}
+        if twins and not hasattr(parcel, "twin_review"):
+            reviews.append(TwinReview(parcel=parcel, twin=min(twins, key=lambda twin: twin.pk), recorded_by=actor))
+    return TwinReview.objects.bulk_create(reviews)
+
+
+@transaction.atomic
+def add_parcel(*, number: str, effective_date: date, values: Mapping[str, Any], note: str = "", actor: User) -> Parcel:
+    actor.require(Permission.EDIT_PARCELS)
+    Lock.take("roll")
+    if Parcel.objects.filter(key=numbers.key_of(number)).exists():
+        raise Refusal(f"Parcel {number} is already on the roll.", field="number")
+    parcel = new_parcel(number, CaseFile.objects.create())
+    parcel.save()
+    _record(
+        parcel, _changes(parcel, [], values, effective_date), effective_date, Source.STAFF, note, actor, always=True
+    )
+    return parcel
+
+
+@transaction.atomic
+def change_facts(
+    *, parcel: Parcel, effective_date: date, values: Mapping[str, Any], note: str = "", actor: User
+) -> None:
+    """Record the values that differ from those in force that day. None leaves a fact as it is."""
+    actor.require(Permission.EDIT_PARCELS)
+    statements = _lock(parcel)
+    changes = _changes(parcel, statements, values, effective_date)
+    if not changes:
+        raise Refusal(f"Nothing here differs from what is already in force on {in_words(effective_date)}.")
+    area = queries.determined_area(statements, effective_date)
+    if "impervious_sqft" in changes and area is not None:
+        raise Refusal(
+            f"The director determined {show_number(area)} sq ft. Only a new determination changes that.",
+            field="impervious_sqft",
+        )
+    _record(parcel, changes, effective_date, Source.STAFF, note, actor)
+
+
+def change_owner(
+    *,
+    parcel: Parcel,
+    effective_date: date,
+    owner: str,
+    mailing_address: str,
+    email: str = "",
+    note: str = "",
+    actor: User,
+) -> None:
+    """The seller's address and email never carry over to the buyer."""
+    values = {"owner": owner, "mailing_address": mailing_address, "email": email}
+    change_facts(parcel=parcel, effective_date=effective_date, values=values, note=note, actor=actor)
+
+
+@transaction.atomic
+def determine_area(*, parcel: Parcel, effective_date: date, impervious_sqft: Decimal, note: str, actor: User) -> None:
+    """The director determines impervious area from the best available information. No import overrides it."""
+    actor.require(Permission.DECIDE)
+    _lock(parcel)
+    _record(parcel, {"impervious_sqft": impervious_sqft}, effective_date, Source.DECISION, note, actor)
+
+
+def _changes(parcel: Parcel, statements: list[Statement], values: Mapping[str, Any], day: date) -> dict[str, Any]:
+    values = dict(values)
+    if site := values.get("site"):
+        values["site"] = "" if numbers.key_of(site) == parcel.key else numbers.key_of(site)
+    known = fold(statements).on(day) or Facts()
+    changes = {
+        field: value
+        for field, value in values.items()
+        if value is not None and value != getattr(known, field) and (value != "" or getattr(known, field))
+    }
+    if changes.get("site") and not Parcel.objects.filter(key=changes["site"]).exists():
+        raise Refusal(f"There is no parcel {quoted(site)}.", field="site")
+    if (name := changes.get("customer_class")) and name not in queries.class_labels(queries.classes_on(day)):
+        raise Refusal(f"The ordinance has no class {quoted(name)} on {in_words(day)}.", field="customer_class")
+    return changes
+
+
+def _record(
+    parcel: Parcel, changes: dict[str, Any], day: date, source: Source, note: str, actor: User, *, always: bool = False
+) -> None:
+    dated = {"parcel": parcel, "effective_date": day, "source": source, "source_note": note, "recorded_by": actor}
+    if "owner" in changes:
+        Ownership.objects.create(owner=changes.pop("owner"), **dated)
+    if changes or always:
+        ParcelFacts.objects.create(**changes, **dated)
+    refresh_search([Parcel.objects.get(pk=parcel.pk)], actor=actor)
+
+
+@transaction.atomic
+def excuse_parcel(*, parcel: Parcel, effective_date: date, reason: str, in_force: bool = True, actor: User) -> Excuse:
+    """Tax-exempt is not fee-exempt: only a dated reason stops the charge. `in_force=False` starts it again."""
+    actor.require(Permission.EDIT_PARCELS)
+    _lock(parcel)
+    if not reason.strip():
+        raise Refusal("Give the reason.", field="reason")
+    latest = Excuse.standing().filter(parcel=parcel, effective_date__lte=effective_date).last()
+    if not in_force and not (latest and latest.in_force):
+        raise Refusal(f"The parcel is not excused on {in_words(effective_date)}.", field="effective_date")
+    return Excuse.objects.create(
+        parcel=parcel, effective_date=effective_date, in_force=in_force, reason=reason, recorded_by=actor
+    )
+
+
+@transaction.atomic
+def void_row(*, row: DatedParcelRow, reason: str, actor: User) -> None:
+    actor.require(Permission.DECIDE if row.source == Source.DECISION else Permission.EDIT_PARCELS)
+    _lock(row.parcel)
+    row.void(reason=reason, actor=actor)
+    refresh_search([Parcel.objects.get(pk=row.parcel_id)], actor=actor)
+
+
+@transaction.atomic
+def decide_twin(*, parcel: Parcel, is_copy: bool, reason: str, actor: User) -> None:
+    """A miskeyed copy is excused for good. A real parcel is released for billing."""
+    actor.require(Permission.EDIT_PARCELS)
+    statements = _lock(parcel)
+    review = queries.open_twin_reviews().filter(parcel=parcel).first()
+    if review is None:
+        raise Refusal("This parcel is not waiting for that review.")
+    review.decided_at, review.decided_by = timezone.now(), actor
+    review.save()
+    finding = f"{'a miskeyed copy of' if is_copy else 'a different parcel from'} {review.twin}"
+    casefiles.log(parcel.case_file, f"Found to be {finding}: {reason}", actor=actor)
+    if is_copy:
+        excuse_parcel(parcel=parcel, effective_date=BEGINNING, reason=f"It is {finding}.", actor=actor)
+        # Left on its site, a copy would take a share that nobody pays.
+        for day in {statement.effective_date for statement in statements if statement.values.get("site")}:
+            _record(parcel, {"site": ""}, day, Source.STAFF, f"It is {finding}.", actor)
+
+
+def change_class_rule(*, name: str, table: Mapping[str, Any], effective_date: date, note: str, actor: User) -> None:
+    read_class_rule(name, table)
+    if not change_settings(
+        values={CLASS_PREFIX + name: dict(table)}, effective_date=effective_date, note=note, actor=actor
+    ):
+        raise Refusal(f"Nothing here differs from what is already in force on {in_words(effective_date)}.")

@@ -1,0 +1,16 @@
+from stormwater.core.settings import Spec, declare
+
+# Each customer class is a setting too, under `classes.NAME`; see `rules.read_class_rule`.
+CLASS_PREFIX = "classes."
+
+declare(
+    "eru",
+    "ERU size",
+    Spec(
+        "eru.square_feet",
+        "Square feet per ERU, where the ordinance fixes it",
+        "number",
+        "Leave blank where a board resolution sets it. A rate schedule that gives a size takes precedence.",
+        most=1_000_000,
+    ),
+)

@@ -1,0 +1,27 @@
+from django.urls import path
+
+from parcels import views
+from parcels.imports import views as imports
+
+urlpatterns = [
+    path("parcels/new/", views.add, name="parcel_add"),
+    path("parcels/<int:pk>/facts/", views.facts, name="parcel_facts"),
+    path("parcels/<int:pk>/owner/", views.owner, name="parcel_owner"),
+    path("parcels/<int:pk>/area/", views.area, name="parcel_area"),
+    path("parcels/<int:pk>/excuse/", views.excuse, {"in_force": True}, name="parcel_excuse"),
+    path("parcels/<int:pk>/excuse/end/", views.excuse, {"in_force": False}, name="parcel_excuse_end"),
+    path("parcels/<int:pk>/twin/", views.twin, name="parcel_twin"),
+    path("parcels/<int:pk>/note/", views.note, name="parcel_note"),
+    path("parcels/<int:pk>/attach/", views.attach, name="parcel_attach"),
+    path("parcels/attachments/<int:pk>/remove/", views.detach, name="parcel_detach"),
+    path("parcels/entries/<slug:kind>/<int:pk>/void/", views.void, name="parcel_void"),
+    path("imports/", imports.import_list, name="roll_imports"),
+    path("imports/new/", imports.upload, name="roll_import_upload"),
+    path("imports/<int:pk>/", imports.detail, name="roll_import"),
+    path("imports/<int:pk>/columns/", imports.columns, name="roll_import_columns"),
+    path("imports/<int:pk>/classes/", imports.classes, name="roll_import_classes"),
+    path("imports/<int:pk>/apply/", imports.apply, name="roll_import_apply"),
+    path("imports/<int:pk>/undo/", imports.undo, name="roll_import_undo"),
+    path("imports/<int:pk>/mapping.toml", imports.mapping_file, name="roll_import_mapping"),
+    path("imports/<int:pk>/file/", imports.original_file, name="roll_import_file"),
+]

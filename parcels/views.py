@@ -1,0 +1,171 @@
+"""The forms that change a parcel. Its page and the list span apps, and are in `desk`."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+
+from parcels import forms, queries, services
+from parcels.models import Excuse, Ownership, Parcel, ParcelFacts
+from parcels.roll import Facts, fold
+from stormwater.core import casefiles, clock
+from stormwater.core.access import actor_of, requires
+from stormwater.core.calendar import in_words
+from stormwater.core.forms import ReasonForm, form_page
+from stormwater.core.models import Attachment
+from stormwater.core.roles import Permission
+
+ROWS: dict[str, type[services.DatedParcelRow]] = {"facts": ParcelFacts, "owner": Ownership, "excuse": Excuse}
+
+
+def _parcel_form(
+    request: HttpRequest, parcel: Parcel, form: Any, act: Callable[..., object], done: str, title: str, **context: Any
+) -> HttpResponse:
+    def save(values: dict[str, Any]) -> str:
+        act(**values, actor=actor_of(request))
+        messages.success(request, done)
+        return parcel.get_absolute_url()
+
+    context["initial"] = {"effective_date": clock.today(), **context.get("initial", {})}
+    return form_page(
+        request, form, save, title=title, caption=f"Parcel {parcel}", back=parcel.get_absolute_url(), **context
+    )
+
+
+def _start_of_missing_fact(parcel: Parcel, *names: str) -> tuple[Facts, dict[str, Any]]:
+    """Today's facts. A fact that was never known is dated from the parcel's first day, or it would stay held."""
+    history, today = fold(queries.statements_of([parcel.pk])[parcel.pk]), clock.today()
+    facts = history.on(today) or next(iter(history.values), Facts())
+    is_missing = history.dates and any(getattr(facts, name) is None for name in names)
+    return facts, {"effective_date": history.dates[0] if is_missing else max([today, *history.dates[:1]])}
+
+
+@requires(Permission.EDIT_PARCELS)
+def add(request: HttpRequest) -> HttpResponse:
+    def save(values: dict[str, Any]) -> str:
+        dated = {name: values.pop(name) for name in ("number", "effective_date", "note")}
+        parcel = services.add_parcel(**dated, values=values, actor=actor_of(request))
+        messages.success(request, "The parcel was added.")
+        return parcel.get_absolute_url()
+
+    initial = {"effective_date": clock.today()}
+    return form_page(
+        request,
+        forms.NewParcelForm,
+        save,
+        initial=initial,
+        title="Add a parcel",
+        submit="Add parcel",
+        back=reverse("parcels"),
+    )
+
+
+@requires(Permission.EDIT_PARCELS)
+def facts(request: HttpRequest, pk: int) -> HttpResponse:
+    parcel = get_object_or_404(Parcel, pk=pk)
+
+    def change(*, effective_date: Any, note: str, actor: Any, **values: Any) -> None:
+        services.change_facts(parcel=parcel, effective_date=effective_date, values=values, note=note, actor=actor)
+
+    known, dated = _start_of_missing_fact(parcel, *(Facts._fields if "mend" in request.GET else ()))
+    initial = {**known._asdict(), **dated}
+    return _parcel_form(
+        request, parcel, forms.FactsForm, change, "The change was recorded.", "Change facts", initial=initial
+    )
+
+
+@requires(Permission.EDIT_PARCELS)
+def owner(request: HttpRequest, pk: int) -> HttpResponse:
+    parcel = get_object_or_404(Parcel, pk=pk)
+    act = partial(services.change_owner, parcel=parcel)
+    return _parcel_form(request, parcel, forms.OwnerForm, act, "The owner was recorded.", "Record a new owner")
+
+
+@requires(Permission.DECIDE)
+def area(request: HttpRequest, pk: int) -> HttpResponse:
+    parcel = get_object_or_404(Parcel, pk=pk)
+    return _parcel_form(
+        request,
+        parcel,
+        forms.AreaForm,
+        partial(services.determine_area, parcel=parcel),
+        "The area was determined.",
+        "Determine the impervious area",
+        intro="Your figure stands until you change it. No imported file replaces it.",
+        initial=_start_of_missing_fact(parcel, "impervious_sqft")[1],
+    )
+
+
+@requires(Permission.EDIT_PARCELS)
+def excuse(request: HttpRequest, pk: int, in_force: bool) -> HttpResponse:
+    parcel = get_object_or_404(Parcel, pk=pk)
+    act = partial(services.excuse_parcel, parcel=parcel, in_force=in_force)
+    if not in_force:
+        return _parcel_form(request, parcel, forms.ExcuseForm, act, "The excuse was ended.", "End the excuse")
+    intro = (
+        "Tax-exempt land still pays this charge. Excuse only land that cannot be charged, or a number that was retired."
+    )
+    return _parcel_form(
+        request, parcel, forms.ExcuseForm, act, "The parcel was excused.", "Excuse from charges", intro=intro
+    )
+
+
+@requires(Permission.EDIT_PARCELS)
+def twin(request: HttpRequest, pk: int) -> HttpResponse:
+    review = get_object_or_404(queries.open_twin_reviews(), parcel=pk)
+    return _parcel_form(
+        request,
+        review.parcel,
+        forms.TwinForm,
+        partial(services.decide_twin, parcel=review.parcel),
+        "The review was recorded.",
+        "Review a possible copy",
+        intro=f"{review.parcel} and {review.twin} have one site address, and differ only in punctuation or zeros.",
+    )
+
+
+@requires(Permission.EDIT_PARCELS)
+def void(request: HttpRequest, kind: str, pk: int) -> HttpResponse:
+    if kind not in ROWS:
+        raise Http404
+    row: Any = get_object_or_404(ROWS[kind].standing(), pk=pk)
+    return _parcel_form(
+        request,
+        row.parcel,
+        ReasonForm,
+        partial(services.void_row, row=row),
+        "The entry was voided.",
+        f"Void the entry dated {in_words(row.effective_date)}",
+        intro="It stays in the history, and what came before it holds again. Bills that are posted do not change.",
+        submit="Void the entry",
+    )
+
+
+@requires(Permission.ADD_NOTES)
+def note(request: HttpRequest, pk: int) -> HttpResponse:
+    parcel = get_object_or_404(Parcel, pk=pk)
+    act = partial(casefiles.add_note, case_file=parcel.case_file)
+    return _parcel_form(request, parcel, forms.NoteForm, act, "The note was added.", "Add a note")
+
+
+@requires(Permission.ADD_NOTES)
+def attach(request: HttpRequest, pk: int) -> HttpResponse:
+    parcel = get_object_or_404(Parcel, pk=pk)
+    act = partial(casefiles.attach, case_file=parcel.case_file)
+    return _parcel_form(
+        request, parcel, forms.AttachmentForm, act, "The file was attached.", "Attach a file", submit="Attach"
+    )
+
+
+@requires(Permission.ADD_NOTES)
+def detach(request: HttpRequest, pk: int) -> HttpResponse:
+    attachment = get_object_or_404(Attachment.standing(), pk=pk)
+    parcel = get_object_or_404(Parcel, case_file=attachment.case_file)
+    act = partial(casefiles.remove_attachment, attachment=attachment)
+    return _parcel_form(
+        request, parcel, ReasonForm, act, "The file was removed.", f"Remove {attachment.name}", submit="Remove"
+    )

@@ -1,0 +1,3 @@
+from stormwater.cli import main
+
+main()

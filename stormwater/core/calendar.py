@@ -1,0 +1,59 @@
+"""How Wisconsin counts days."""
+
+from collections.abc import Collection
+from datetime import date, timedelta
+from functools import cache
+
+DAY = timedelta(days=1)
+MONDAY, TUESDAY, THURSDAY, SATURDAY, SUNDAY = 0, 1, 3, 5, 6
+# A year outside these is a slip of the finger, such as 0026 or 20026.
+EARLIEST, LATEST = date(1950, 1, 1), date(2199, 12, 31)
+
+
+def _first(weekday: int, on_or_after: date) -> date:
+    return on_or_after + DAY * ((weekday - on_or_after.weekday()) % 7)
+
+
+@cache
+def legal_holidays(year: int) -> frozenset[date]:
+    """Wis. Stat. 995.20. One on a Sunday moves to Monday; one on a Saturday stays."""
+    days = [
+        date(year, 1, 1),
+        _first(MONDAY, date(year, 1, 15)),
+        _first(MONDAY, date(year, 2, 15)),
+        _first(MONDAY, date(year, 5, 25)),
+        date(year, 6, 19),
+        date(year, 7, 4),
+        _first(MONDAY, date(year, 9, 1)),
+        _first(MONDAY, date(year, 10, 8)),
+        date(year, 11, 11),
+        _first(THURSDAY, date(year, 11, 22)),
+        date(year, 12, 25),
+    ]
+    if year % 2 == 0:
+        partisan_primary = _first(TUESDAY, date(year, 8, 8))
+        general_election = _first(MONDAY, date(year, 11, 1)) + DAY
+        days += [partisan_primary, general_election]
+    return frozenset(day + DAY if day.weekday() == SUNDAY else day for day in days)
+
+
+def is_open(day: date, closures: Collection[date] = ()) -> bool:
+    return day.weekday() < SATURDAY and day not in legal_holidays(day.year) and day not in closures
+
+
+def last_day(start: date, days: int, closures: Collection[date] = ()) -> date:
+    """Wis. Stat. 990.001(4): leave out the first day, count the last, and move it to an open day."""
+    day = start + DAY * days
+    while not is_open(day, closures):
+        day += DAY
+    return day
+
+
+def in_words(day: date) -> str:
+    return f"{day:%b} {day.day}, {day.year}"
+
+
+def span_in_words(start: date, end: date) -> str:
+    if start.year == end.year:
+        return f"{start:%b} {start.day} to {in_words(end)}"
+    return f"{in_words(start)} to {in_words(end)}"

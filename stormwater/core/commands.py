@@ -1,0 +1,101 @@
+"""What every management command shares."""
+
+import argparse
+import contextlib
+import io
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
+from pathlib import Path
+from typing import IO, Any
+
+from django.core.management.base import BaseCommand, CommandError
+from django.db import OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
+from tqdm import tqdm
+
+from stormwater.core import clock
+from stormwater.core.calendar import EARLIEST, LATEST
+from stormwater.core.errors import Refusal
+from stormwater.core.jobs import Progress
+from stormwater.core.tables.writing import Column, Record, write_table
+
+
+def iso_date(text: str) -> date:
+    with contextlib.suppress(ValueError):
+        if re.fullmatch(r"\d{4}-\d\d-\d\d", text) and EARLIEST <= (day := date.fromisoformat(text)) <= LATEST:
+            return day
+    raise argparse.ArgumentTypeError(f"{text!r} is not a date written like 2026-03-31")
+
+
+def business_day(given: date | None) -> date:
+    """The day of an act: today, or an earlier day."""
+    today = clock.today()
+    if given and given > today:
+        raise Refusal(f"--date {given} is in the future. Today is {today}.")
+    return given or today
+
+
+@contextlib.contextmanager
+def progress_bar(label: str) -> Iterator[Progress]:
+    with tqdm(desc=label, disable=None, leave=False, unit="") as bar:
+
+        def show(done: int, total: int) -> None:
+            bar.total, bar.n = total, done
+            bar.refresh()
+
+        yield show
+
+
+@contextlib.contextmanager
+def output_file(path: Path) -> Iterator[IO[bytes]]:
+    """Fails at once if the place cannot be written, and replaces an older file only on success."""
+    if path.is_dir():
+        raise Refusal(f"{path} is a folder. Give the name of a file.")
+    if not path.parent.is_dir():
+        raise Refusal(f"There is no folder {path.parent} to write {path.name} in.")
+    if path.exists() and not path.is_file():
+        # A pipe or a device is written to, never replaced.
+        with path.open("wb") as out:
+            yield out
+        return
+    draft = path.with_name(f"{path.name}.part")
+    try:
+        with draft.open("wb") as out:
+            yield out
+        if draft.stat().st_size:
+            draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+class Command(BaseCommand):
+    """Data goes to standard output and all else to standard error. A refusal shows no traceback."""
+
+    requires_system_checks: list[str] = []
+    needs_database = True
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        try:
+            if self.needs_database:
+                executor = MigrationExecutor(connection)
+                if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+                    raise Refusal("The database is missing or out of date. Run `stormwater migrate` first.")
+            return super().execute(*args, **options)
+        except Refusal as refusal:
+            raise CommandError(str(refusal)) from None
+        except OperationalError as error:
+            raise CommandError(f"The database cannot be used: {error}") from None
+        except BrokenPipeError:
+            sys.exit(1)
+        except OSError as error:
+            raise CommandError(f"{error.strerror}: {error.filename}" if error.filename else str(error)) from None
+
+    def say(self, text: str) -> None:
+        self.stderr.write(text, style_func=str)
+
+    def print_csv(self, columns: Sequence[Column], rows: Iterable[Record]) -> None:
+        out = io.BytesIO()
+        write_table(out, "csv", "", columns, rows)
+        self.stdout.write(out.getvalue().decode(), ending="")

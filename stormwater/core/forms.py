@@ -1,0 +1,99 @@
+"""Fields and the one way a form page works."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django import forms
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.forms.renderers import TemplatesSetting
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from stormwater.core.calendar import EARLIEST, LATEST
+from stormwater.core.errors import Forbidden, Refusal
+from stormwater.core.tables.cells import BadCell, read_number
+from stormwater.core.text import one_line, tidy
+
+
+class Renderer(TemplatesSetting):
+    form_template_name = "components/fields.html"
+    field_template_name = "components/field.html"
+
+
+class DateField(forms.DateField):
+    default_validators = [MinValueValidator(EARLIEST, "Check the year."), MaxValueValidator(LATEST, "Check the year.")]
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(widget=forms.DateInput({"type": "date"}, format="%Y-%m-%d"), **options)
+
+
+class NumberField(forms.DecimalField):
+    """Takes `12,500` and `$14.04`, like a cell of an imported file."""
+
+    def __init__(self, *, decimal_places: int = 4, max_value: int = 10**8, **options: Any) -> None:
+        widget = forms.TextInput({"inputmode": "decimal", "class": "short"})
+        super().__init__(widget=widget, min_value=0, max_value=max_value, decimal_places=decimal_places, **options)
+        if not decimal_places:
+            self.error_messages["max_decimal_places"] = "Enter a whole number."
+
+    def prepare_value(self, value: Any) -> Any:
+        return f"{value.normalize():f}" if hasattr(value, "normalize") else value
+
+    def to_python(self, value: Any) -> Any:
+        text = "" if value is None else one_line(str(value))
+        try:
+            return super().to_python(f"{read_number(text).normalize():f}") if text else None
+        except BadCell as bad:
+            raise forms.ValidationError(f"{bad}.") from None
+
+
+class TextField(forms.CharField):
+    def __init__(self, *, max_length: int = 200, rows: int = 1, **options: Any) -> None:
+        self.rows = rows
+        widget = forms.Textarea({"rows": rows}) if rows > 1 else None
+        super().__init__(max_length=max_length, widget=widget, **options)
+
+    def to_python(self, value: Any) -> str:
+        return (tidy if self.rows > 1 else one_line)(super().to_python(value) or "")
+
+
+class FileField(forms.FileField):
+    """The page checks the size too, so that nobody waits for an upload that will be refused."""
+
+    def __init__(self, *, most_bytes: int, accept: str = "", **options: Any) -> None:
+        super().__init__(widget=forms.FileInput({"accept": accept, "data-most-bytes": most_bytes}), **options)
+        self.most_bytes = most_bytes
+
+    def validate(self, value: Any) -> None:
+        super().validate(value)
+        if value and value.size > self.most_bytes:
+            raise forms.ValidationError(f"The file is larger than the limit of {self.most_bytes // 2**20} MB.")
+
+
+class ReasonForm(forms.Form):
+    reason = TextField(label="Reason", max_length=500, rows=3, help_text="It is kept in the history.")
+
+
+def form_page(
+    request: HttpRequest,
+    make_form: Callable[..., forms.BaseForm],
+    save: Callable[[dict[str, Any]], str],
+    *,
+    initial: dict[str, Any] | None = None,
+    template: str = "core/form.html",
+    **context: Any,
+) -> HttpResponse:
+    """Show a form, or pass its values to `save` and go to the address it returns.
+
+    A service's refusal comes back beside its field, with everything that was typed.
+    """
+    posted = (request.POST, request.FILES) if request.method == "POST" else ()
+    form = make_form(*posted, initial=initial)
+    if form.is_valid():
+        try:
+            return redirect(save(dict(form.cleaned_data)))
+        except Forbidden:
+            raise
+        except Refusal as refusal:
+            form.add_error(refusal.field if refusal.field in form.fields else None, str(refusal))
+    return render(request, template, {"form": form, **context})

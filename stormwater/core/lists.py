@@ -1,0 +1,93 @@
+"""Lists on pages: sorted, paged and exported from one description of their columns."""
+
+import io
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Any
+
+import django_tables2
+from django.db.models import QuerySet
+from django.http import FileResponse, HttpRequest
+from django.http.response import HttpResponseBase
+from django.shortcuts import render
+from django.utils.html import format_html
+from django.utils.text import slugify
+
+from stormwater.core.errors import Refusal
+from stormwater.core.tables.writing import FORMATS, Column, Record, write_table
+
+PAGE_ROWS = 50
+EXPORT_CHUNK = 500
+# A page waits for its PDF, and a longer list is read in a spreadsheet anyway.
+MOST_PDF_ROWS = 500
+
+
+class _Cell(django_tables2.Column):
+    empty_values = ()
+
+    def __init__(self, column: Column) -> None:
+        style = {"class": "figure" if column.is_figure else column.kind}
+        super().__init__(
+            verbose_name=column.label,
+            orderable=column.sortable,
+            order_by=column.order,
+            attrs={"td": style, "th": style},
+        )
+        self.column = column
+
+    def render(self, record: Record) -> str:
+        shown = self.column.shown(self.column.of(record))
+        link = self.column.link(record) if self.column.link and shown else None
+        return format_html('<a href="{}">{}</a>', link, shown) if link else shown
+
+    def order(self, queryset: QuerySet[Any], is_descending: bool) -> tuple[QuerySet[Any], bool]:
+        # Without the id, equal rows could move between pages.
+        field = self.column.order
+        return queryset.order_by(f"-{field}" if is_descending else field, "pk"), True
+
+
+@dataclass(frozen=True)
+class Listing:
+    title: str
+    columns: Sequence[Column]
+    rows: QuerySet[Any, Any] | list[Any]
+    # Says what to do next.
+    empty: str = "Nothing matches. Try fewer filters."
+    # Adds what the database cannot work out, to just the rows that are shown or exported.
+    complete: Callable[[list[Any]], None] | None = None
+
+
+def download(title: str, format: str, columns: Sequence[Column], rows: Iterable[Record]) -> FileResponse:
+    out = io.BytesIO()
+    if format == "csv":
+        # Excel takes a CSV file for UTF-8 only when it starts with this mark.
+        out.write("\ufeff".encode())
+    write_table(out, format, title, columns, rows)
+    out.seek(0)
+    return FileResponse(out, as_attachment=True, filename=f"{slugify(title) or 'list'}.{format}")
+
+
+def list_page(request: HttpRequest, template: str, listing: Listing, **context: Any) -> HttpResponseBase:
+    """The page, or with `?export=` the same rows in the same order as a file."""
+    cells = [(column.key, _Cell(column)) for column in listing.columns if column.on_page]
+    table = django_tables2.Table(listing.rows, extra_columns=cells)
+    django_tables2.RequestConfig(request, paginate=False).configure(table)
+
+    def completed(rows: list[Any]) -> list[Any]:
+        if listing.complete and rows:
+            listing.complete(rows)
+        return rows
+
+    format = request.GET.get("export")
+    if format in FORMATS:
+        if format == "pdf" and len(table.rows) > MOST_PDF_ROWS:
+            raise Refusal(f"A PDF holds up to {MOST_PDF_ROWS} rows. Filter the list, or download it for Excel.")
+        rows = iter(table.data)
+        chunks = iter(lambda: completed(list(islice(rows, EXPORT_CHUNK))), [])
+        return download(listing.title, format, listing.columns, chain.from_iterable(chunks))
+    table.paginate(per_page=PAGE_ROWS)
+    table.page = table.paginator.get_page(request.GET.get("page"))
+    completed([row.record for row in table.page.object_list])
+    fits_pdf = table.paginator.count <= MOST_PDF_ROWS
+    return render(request, template, {"listing": listing, "table": table, "fits_pdf": fits_pdf, **context})

@@ -1,0 +1,30 @@
+import os
+import sys
+import threading
+from typing import Any
+
+from celery import current_app
+from django.core.management.base import CommandParser
+
+from stormwater.core import commands
+
+
+class Command(commands.Command):
+    help = "Runs a Celery worker. `serve` starts one for you."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--until-stdin-closes", action="store_true", help="Stop when the starting process does.")
+
+    def celery_arguments(self) -> list[str]:
+        # Threads run on Windows too. A second one keeps a long print job from holding up the rest.
+        quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+        return ["worker", "--pool", "threads", "--concurrency", "2", *quiet]
+
+    def handle(self, *args: Any, until_stdin_closes: bool, **options: Any) -> None:
+        def stop_with_parent() -> None:
+            os.read(sys.stdin.fileno(), 1)
+            os._exit(0)
+
+        if until_stdin_closes:
+            threading.Thread(target=stop_with_parent, daemon=True).start()
+        current_app.start(["--quiet", *self.celery_arguments(), "--loglevel", "WARNING"])

@@ -1,0 +1,42 @@
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib.auth.views import redirect_to_login
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.cache import add_never_cache_headers
+from django.utils.deprecation import MiddlewareMixin
+
+from stormwater.core.access import PUBLIC, actor_of
+from stormwater.core.errors import Forbidden, Refusal
+
+
+class AccessMiddleware(MiddlewareMixin):
+    """Denies by default, and turns a refusal that no form caught into a page."""
+
+    def process_view(self, request: HttpRequest, view: Callable[..., Any], *args: Any) -> HttpResponse | None:
+        permission = getattr(view, "permission", None)
+        if permission is None:
+            raise PermissionDenied
+        if permission == PUBLIC:
+            return None
+        if not request.user.is_authenticated:
+            return redirect_to_login(request.get_full_path())
+        try:
+            actor_of(request).require(permission)
+        except Forbidden as refusal:
+            return self.process_exception(request, refusal)
+        return None
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if isinstance(error, Forbidden):
+            return render(request, "403.html", {"reason": error}, status=403)
+        if isinstance(error, Refusal):
+            return render(request, "core/refused.html", {"reason": error}, status=409)
+        return None
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        # Counter computers are shared: Back must not show an account after its reader signs out.
+        add_never_cache_headers(response)
+        return response

@@ -1,0 +1,188 @@
+from __future__ import annotations
+
+import uuid
+from functools import cached_property
+from typing import Self
+
+from django.contrib.auth.models import AbstractUser
+from django.db import models
+from django.utils import timezone
+
+from stormwater.core.errors import Forbidden, Refusal
+from stormwater.core.roles import HOLDERS, Permission, Role
+from stormwater.core.text import listed
+
+
+class User(AbstractUser):
+    first_name = None  # type: ignore[assignment]
+    last_name = None  # type: ignore[assignment]
+    name = models.CharField(max_length=150)
+    # The command line and the scheduler are actors in the record, but can never sign in.
+    is_system = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return self.name or self.username
+
+    def get_full_name(self) -> str:
+        return str(self)
+
+    get_short_name = get_full_name
+
+    @classmethod
+    def _system(cls, name: str) -> Self:
+        marks = {"name": name, "is_system": True, "is_active": False, "password": "!"}
+        # No person's username can have a bracket in it.
+        return cls.objects.get_or_create(username=f"({name.lower()})", defaults=marks)[0]
+
+    @classmethod
+    def command_line(cls) -> Self:
+        return cls._system("Command line")
+
+    @classmethod
+    def scheduler(cls) -> Self:
+        return cls._system("Scheduler")
+
+    @cached_property
+    def roles(self) -> list[Role]:
+        held = {grant.role for grant in self.role_grants.all()}
+        return [role for role in Role if role in held]
+
+    def may(self, permission: Permission) -> bool:
+        return self.is_system or (self.is_active and any(role in HOLDERS[permission] for role in self.roles))
+
+    def require(self, permission: Permission) -> None:
+        if not self.may(permission):
+            roles = listed((role.label.lower() for role in HOLDERS[permission]), "or")
+            raise Forbidden(f"This needs the role of {roles}.")
+
+
+class RoleGrant(models.Model):
+    user = models.ForeignKey(User, models.CASCADE, related_name="role_grants")
+    role = models.CharField(max_length=20, choices=Role)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "role"], name="one_grant_a_role")]
+
+
+class Recorded(models.Model):
+    recorded_at = models.DateTimeField(default=timezone.now)
+    recorded_by = models.ForeignKey(User, models.PROTECT, related_name="+", db_index=False)
+
+    class Meta:
+        abstract = True
+
+
+class Voidable(Recorded):
+    """A wrong row is voided, never edited or deleted."""
+
+    voided_at = models.DateTimeField(null=True)
+    voided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
+    void_reason = models.TextField(default="")
+
+    class Meta:
+        abstract = True
+
+    @classmethod
+    def standing(cls) -> models.QuerySet[Self]:
+        return cls._default_manager.filter(voided_at=None)
+
+    @staticmethod
+    def voiding(reason: str, actor: User) -> dict[str, object]:
+        if not reason.strip():
+            raise Refusal("Give the reason.", field="reason")
+        return {"voided_at": timezone.now(), "voided_by": actor, "void_reason": reason}
+
+    def void(self, *, reason: str, actor: User) -> None:
+        if not self.standing().filter(pk=self.pk).update(**self.voiding(reason, actor)):
+            raise Refusal("This has already been voided or replaced.")
+
+
+class Source(models.TextChoices):
+    ORDINANCE = "ordinance", "Ordinance file"
+    IMPORT = "import", "Imported roll"
+    STAFF = "staff", "Entered by staff"
+    DECISION = "decision", "Director's determination"
+
+
+class DatedRow(Voidable):
+    """Holds from its date until the next row. Of two on one date, the one entered later counts."""
+
+    effective_date = models.DateField()
+    source = models.CharField(max_length=10, choices=Source, default=Source.STAFF)
+    source_note = models.TextField(default="")
+
+    class Meta:
+        abstract = True
+        ordering = ["effective_date", "id"]
+
+
+class Setting(DatedRow):
+    key = models.CharField(max_length=100, db_index=True)
+    # See `settings.encode`. Empty is a deliberate blank.
+    value = models.TextField()
+
+
+class CaseFile(models.Model):
+    """Holds the events and attachments of one parcel, run or case."""
+
+
+class Event(Recorded):
+    """A line of history. One with no case file concerns the installation itself."""
+
+    case_file = models.ForeignKey(CaseFile, models.PROTECT, null=True, related_name="events")
+    text = models.TextField()
+    is_note = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["-id"]
+
+
+def document_path(instance: models.Model, filename: str) -> str:
+    """A name of our own, so that nothing a person typed reaches the file system."""
+    return f"{instance._meta.model_name}/{uuid.uuid4().hex}"
+
+
+class Attachment(Voidable):
+    case_file = models.ForeignKey(CaseFile, models.PROTECT, related_name="attachments")
+    name = models.CharField(max_length=255)
+    description = models.CharField(max_length=200, default="")
+    file = models.FileField(upload_to=document_path)
+
+
+class Job(Recorded):
+    """Background work. Celery carries only the id, and may deliver it twice or never."""
+
+    class Status(models.TextChoices):
+        WAITING = "waiting", "Waiting"
+        RUNNING = "running", "Running"
+        DONE = "done", "Done"
+        FAILED = "failed", "Failed"
+
+    kind = models.CharField(max_length=40)
+    title = models.CharField(max_length=300)
+    arguments = models.JSONField(default=dict)
+    # Set on work that must happen once ever, such as an email.
+    key = models.CharField(max_length=200, null=True, unique=True)
+    status = models.CharField(max_length=10, choices=Status, default=Status.WAITING, db_index=True)
+    lease = models.UUIDField(null=True)
+    # When the sweeper next sends it: the end of a lease, or of a wait for a worker.
+    sweep_at = models.DateTimeField(default=timezone.now)
+    attempts = models.PositiveIntegerField(default=0)
+    done = models.PositiveIntegerField(default=0)
+    total = models.PositiveIntegerField(default=0)
+    error = models.TextField(default="")
+
+    @property
+    def is_open(self) -> bool:
+        return self.status in (self.Status.WAITING, self.Status.RUNNING)
+
+
+class Lock(models.Model):
+    """A row to lock where a change has no one row of its own."""
+
+    name = models.CharField(max_length=40, primary_key=True)
+
+    @classmethod
+    def take(cls, name: str) -> None:
+        """Held until the transaction ends."""
+        cls.objects.select_for_update().get_or_create(name=name)

@@ -1,0 +1,56 @@
+"""Money is whole cents. Everything before the one rounding is exact."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from fractions import Fraction
+
+PLACES = 4
+
+
+def half_up(value: Fraction) -> int:
+    """The nearest whole number, with ties away from zero. Python's `round` takes ties to even."""
+    whole = (2 * abs(value.numerator) + value.denominator) // (2 * value.denominator)
+    return whole if value >= 0 else -whole
+
+
+def to_cents(dollars: Fraction) -> int:
+    return half_up(dollars * 100)
+
+
+def to_dollars(cents: int) -> Decimal:
+    return Decimal(cents).scaleb(-2)
+
+
+def to_decimal(value: Fraction) -> Decimal:
+    """For storing and showing a quantity, never for charging it."""
+    return Decimal(half_up(value * 10**PLACES)).scaleb(-PLACES)
+
+
+def split_cents(cents: int, weights: Sequence[int]) -> list[int]:
+    """Shares that add up to the cent. Spare cents go to the first in line who have any weight."""
+    total = sum(weights)
+    shares = [cents * weight // total for weight in weights]
+    takers = [position for position, weight in enumerate(weights) if weight]
+    for position in takers[: cents - sum(shares)]:
+        shares[position] += 1
+    return shares
+
+
+def show_cents(cents: int) -> str:
+    return f"{'-' if cents < 0 else ''}${to_dollars(abs(cents)):,.2f}"
+
+
+def show_dollars(dollars: Decimal) -> str:
+    """A rate, which may have fractions of a cent."""
+    return f"${dollars:,.2f}" if dollars == round(dollars, 2) else f"${show_number(dollars)}"
+
+
+def show_number(value: Decimal | int) -> str:
+    return f"{Decimal(value).normalize():,f}"
+
+
+def show_fraction(value: Fraction) -> str:
+    """Cut off, not rounded, so that 2.24999 never reads as the tie 2.25."""
+    scaled, remainder = divmod(value.numerator * 10**PLACES, value.denominator)
+    shown = Decimal(scaled).scaleb(-PLACES)
+    return f"{shown:,f}…" if remainder else show_number(shown)

@@ -1,0 +1,63 @@
+"""HTML to PDF."""
+
+import contextlib
+import io
+import re
+import threading
+from collections.abc import Iterable
+from types import ModuleType
+from typing import IO, Any, BinaryIO, cast
+
+import pikepdf
+from django.http import HttpResponse
+from django.template.loader import render_to_string
+from django.utils.http import content_disposition_header
+
+from stormwater.core.errors import Refusal
+
+HOW_TO_GET_PANGO = """Install it, then try again:
+  Debian or Ubuntu:  sudo apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0 fonts-liberation
+  Fedora:            sudo dnf install pango liberation-sans-fonts
+  macOS:             brew install pango
+  Windows:           pacman -S mingw-w64-x86_64-pango (in MSYS2)"""
+
+# Pango is not safe to share between the threads of the web server or the worker.
+_one_at_a_time = threading.Lock()
+
+
+def load_weasyprint() -> ModuleType:
+    """Imported late: it is slow to load, and only printing needs its system libraries."""
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):
+            import weasyprint
+    except OSError as error:
+        named = re.search(r"library '([^']+)'", str(error))
+        library = named[1] if named else "Pango"
+        raise Refusal(f"Printing needs the system library {library}. {HOW_TO_GET_PANGO}") from None
+    return weasyprint
+
+
+def render_pdf(template: str, context: dict[str, Any], *, tagged: bool = True) -> bytes:
+    weasyprint = load_weasyprint()
+    html = render_to_string(template, context)
+    # The default fetcher would read local files and remote addresses.
+    fetcher = weasyprint.URLFetcher(allowed_protocols={"data"})
+    with _one_at_a_time:
+        return weasyprint.HTML(string=html, url_fetcher=fetcher).write_pdf(pdf_variant="pdf/ua-1" if tagged else None)
+
+
+def pdf_response(pdf: bytes, name: str) -> HttpResponse:
+    disposition = content_disposition_header(False, f"{name}.pdf")
+    return HttpResponse(pdf, content_type="application/pdf", headers={"Content-Disposition": disposition})
+
+
+def join_pdfs(parts: Iterable[bytes], out: IO[bytes], *, title: str) -> None:
+    with pikepdf.new() as whole, contextlib.ExitStack() as opened:
+        for part in parts:
+            whole.pages.extend(opened.enter_context(pikepdf.open(io.BytesIO(part))).pages)
+        whole.docinfo["/Title"] = title
+        # Shrinking to fit would move the address out of the envelope's window.
+        whole.Root.ViewerPreferences = pikepdf.Dictionary(
+            PrintScaling=pikepdf.Name("/None"), Duplex=pikepdf.Name("/Simplex")
+        )
+        whole.save(cast(BinaryIO, out))

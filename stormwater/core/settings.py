@@ -1,0 +1,194 @@
+"""What a village's ordinance or staff decide: named, dated values, each of which may be blank.
+
+An app declares its settings in its own `settings.py`. A key such as `billing.days_to_pay` is also the table
+and key in an ordinance file.
+"""
+
+import re
+import tomllib
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date
+from decimal import Decimal
+from typing import Any, Literal
+
+import tomli_w
+from django.db import transaction
+
+from stormwater.core.dated import Timeline
+from stormwater.core.errors import Refusal
+from stormwater.core.models import Lock, Setting, Source, User
+from stormwater.core.roles import Permission
+from stormwater.core.toml import Section
+
+Kind = Literal["text", "lines", "whole", "number", "choice", "dates", "month_day", "image"]
+
+
+@dataclass(frozen=True)
+class Spec:
+    key: str
+    label: str
+    kind: Kind = "text"
+    help: str = ""
+    # Only office routine has a default. Law never does: a profile gives it, or it is blank.
+    default: Any = None
+    # Bills cannot be mailed while it is blank.
+    needed: bool = False
+    choices: Mapping[str, str] = field(default_factory=dict)
+    most: int = 100
+
+    @property
+    def table(self) -> str:
+        return self.key.rpartition(".")[0]
+
+    @property
+    def name(self) -> str:
+        return self.key.rpartition(".")[2]
+
+    def read(self, section: Section) -> Any:
+        """The checked value from a file or a form, or None for a blank."""
+        name = self.name
+        match self.kind:
+            case "whole":
+                return section.whole(name, positive=True, most=self.most)
+            case "number":
+                return section.number(name, positive=True, most=self.most, places=4)
+            case "choice":
+                return section.choice(name, self.choices)
+            case "dates":
+                return sorted({day for item in section.items(name) if (day := item.day(name))}) or None
+        text = section.text(name, self.most) or None
+        if text and self.kind == "month_day" and not _is_month_day(text):
+            raise section.refuse(name, "must be a month and day, such as 11-01")
+        if text and self.kind == "image" and not re.fullmatch(r"data:image/png;base64,[\w+/=]+", text):
+            raise section.refuse(name, "must be a PNG image as a data: address")
+        if text and text.count("\n") > (3 if self.kind == "lines" else 0):
+            raise section.refuse(name, "may have four lines" if self.kind == "lines" else "must be one line")
+        return text
+
+
+def _is_month_day(text: str) -> bool:
+    try:
+        return len(text) == 5 and bool(date.fromisoformat(f"2001-{text}"))
+    except ValueError:
+        return False
+
+
+@dataclass(frozen=True)
+class Group:
+    slug: str
+    title: str
+    specs: tuple[Spec, ...]
+
+
+GROUPS: dict[str, Group] = {}
+SPECS: dict[str, Spec] = {}
+
+
+def declare(slug: str, title: str, *specs: Spec) -> None:
+    GROUPS[slug] = Group(slug, title, specs)
+    SPECS.update({spec.key: spec for spec in specs})
+
+
+def encode(value: Any) -> str:
+    """Stored as TOML, which unlike JSON keeps decimals exact and dates as dates."""
+    return "" if value is None else tomli_w.dumps({"value": value})
+
+
+def decode(stored: str) -> Any:
+    return tomllib.loads(stored, parse_float=Decimal).get("value")
+
+
+class Settings:
+    """The standing settings, all dates of them, read in one query."""
+
+    def __init__(self, *prefixes: str) -> None:
+        rows: dict[str, list[tuple[date, Any]]] = defaultdict(list)
+        found = Setting.standing()
+        if prefixes:
+            found = found.filter(key__regex=f"^({'|'.join(map(re.escape, prefixes))})")
+        for key, day, value in found.values_list("key", "effective_date", "value"):
+            rows[key].append((day, decode(value)))
+        self.timelines = {key: Timeline(values) for key, values in rows.items()}
+
+    def timeline(self, key: str) -> Timeline[Any]:
+        return self.timelines.get(key) or Timeline()
+
+    def get(self, key: str, day: date) -> Any:
+        value = self.timeline(key).on(day)
+        return SPECS[key].default if value is None else value
+
+    def blanks(self, day: date) -> list[Spec]:
+        return [spec for spec in SPECS.values() if spec.needed and self.get(spec.key, day) is None]
+
+
+def letterhead(settings: Settings, day: date) -> dict[str, str]:
+    return {spec.name: settings.get(spec.key, day) or "" for spec in GROUPS["letterhead"].specs}
+
+
+@transaction.atomic
+def change_settings(*, values: Mapping[str, Any], effective_date: date, note: str = "", actor: User) -> int:
+    """Record each value that differs from the one in force that day. Returns how many did."""
+    actor.require(Permission.EDIT_SETTINGS)
+    Lock.take("ordinance")
+    current = Settings()
+    rows = []
+    for key, value in values.items():
+        if spec := SPECS.get(key):
+            try:
+                value = spec.read(Section({spec.name: value}, ""))
+            except Refusal as refusal:
+                raise Refusal(str(refusal).replace(spec.name, "This", 1), field=key) from None
+        if value != (current.get(key, effective_date) if spec else current.timeline(key).on(effective_date)):
+            rows.append(
+                Setting(
+                    key=key, value=encode(value), effective_date=effective_date, source_note=note, recorded_by=actor
+                )
+            )
+    return len(Setting.objects.bulk_create(rows))
+
+
+@transaction.atomic
+def void_setting(*, setting: Setting, reason: str, actor: User) -> None:
+    actor.require(Permission.EDIT_SETTINGS)
+    if setting.source != Source.STAFF:
+        raise Refusal("This came from the ordinance file. Enter a new value instead.")
+    setting.void(reason=reason, actor=actor)
+
+
+declare(
+    "letterhead",
+    "Village and letterhead",
+    Spec("name", "Name of the village", help="As it should stand on a bill.", needed=True, most=60),
+    Spec("letterhead.department", "Department", default="Stormwater Utility", most=60),
+    Spec("letterhead.address", "Office address", "lines", "The return address on bills.", most=140),
+    Spec("letterhead.phone", "Phone for questions", most=30),
+    Spec("letterhead.email", "Email for questions", most=60),
+    Spec("letterhead.payable_to", "Checks are payable to", needed=True, most=60),
+    Spec(
+        "letterhead.remit_to",
+        "Treasurer's remit-to address",
+        "lines",
+        "Where payments are sent.",
+        needed=True,
+        most=140,
+    ),
+    Spec(
+        "letterhead.city_line",
+        "City, state and ZIP code of the village's streets",
+        help="Completes a site address when a bill has to go there.",
+        most=50,
+    ),
+    Spec("letterhead.logo", "Seal or logo", "image", "A PNG or JPEG picture.", most=600_000),
+)
+declare(
+    "calendar",
+    "Calendar",
+    Spec(
+        "calendar.closures",
+        "Other days the office is closed",
+        "dates",
+        "One date a line. A last day on one of these, a weekend or a legal holiday moves to the next open day.",
+    ),
+)

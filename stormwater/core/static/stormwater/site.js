@@ -1,0 +1,40 @@
+// Conveniences only. Every page works without them.
+const busy = document.getElementById("busy");
+let timer;
+
+function showBusySoon() {
+  clearTimeout(timer);
+  timer = setTimeout(() => (busy.hidden = false), 1000);
+}
+
+document.querySelector("[data-focus]")?.focus();
+
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  for (const input of form.querySelectorAll("input[data-most-bytes]")) {
+    if (!input.reportValidity()) return event.preventDefault();
+  }
+  // A double click must not send a change twice.
+  if (form.method === "post" && form.dataset.sent) return event.preventDefault();
+  form.dataset.sent = "yes";
+  showBusySoon();
+});
+
+document.addEventListener("change", ({ target }) => {
+  const most = Number(target.dataset.mostBytes);
+  if (!most) return;
+  const tooLarge = target.files[0]?.size > most;
+  target.setCustomValidity(tooLarge ? `The file is larger than the limit of ${most / 2 ** 20} MB.` : "");
+  if (tooLarge) target.reportValidity();
+});
+
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("a[href]:not([download], [href^='#'], [href$='/pdf/'])");
+  if (link && !(event.ctrlKey || event.metaKey || event.shiftKey)) showBusySoon();
+});
+
+window.addEventListener("pageshow", () => {
+  clearTimeout(timer);
+  busy.hidden = true;
+  for (const form of document.forms) delete form.dataset.sent;
+});

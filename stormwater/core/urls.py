@@ -1,0 +1,44 @@
+from allauth.account import urls as account_urls
+from allauth.mfa.base import urls as mfa_urls
+from allauth.mfa.recovery_codes import urls as recovery_code_urls
+from allauth.mfa.totp import urls as totp_urls
+from django.urls import URLPattern, include, path
+
+from stormwater.core import views
+from stormwater.core.access import public
+from stormwater.core.users import views as users
+
+# An administrator creates accounts and keeps their email addresses, so allauth's other pages are left out.
+ACCOUNT_PAGES = (
+    "account_login",
+    "account_logout",
+    "account_inactive",
+    "account_reauthenticate",
+    "account_change_password",
+    "account_reset_password",
+)
+
+
+def sign_in_pages(patterns: list[URLPattern]) -> list[URLPattern]:
+    """allauth guards these itself. None needs a role: each concerns only the person's own account."""
+    for pattern in patterns:
+        public(pattern.callback)
+    return [pattern for pattern in patterns if str(pattern.name).startswith(("mfa_", *ACCOUNT_PAGES))]
+
+
+urlpatterns = [
+    path("accounts/", users.own_account, name="own_account"),
+    path("accounts/", include(sign_in_pages(account_urls.urlpatterns))),
+    path("accounts/2fa/", include(sign_in_pages(mfa_urls.urlpatterns))),
+    path("accounts/2fa/totp/", include(sign_in_pages(totp_urls.urlpatterns))),
+    path("accounts/2fa/recovery-codes/", include(sign_in_pages(recovery_code_urls.urlpatterns))),
+    path("users/", users.user_list, name="user_list"),
+    path("users/new/", users.user_add, name="user_add"),
+    path("users/<int:pk>/", users.user_edit, name="user_edit"),
+    path("users/<int:pk>/password/", users.user_password, name="user_password"),
+    path("users/<int:pk>/two-factor/off/", users.user_two_factor_off, name="user_two_factor_off"),
+    path("jobs/", views.job_list, name="job_list"),
+    path("jobs/<int:pk>/", views.job_progress, name="job_progress"),
+    path("jobs/<int:pk>/retry/", views.job_retry, name="job_retry"),
+    path("attachments/<int:pk>/", views.attachment, name="attachment"),
+]

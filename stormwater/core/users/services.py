@@ -1,0 +1,100 @@
+from collections.abc import Collection
+
+from allauth.account.models import EmailAddress
+from allauth.mfa.models import Authenticator
+from django.contrib.auth import password_validation
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from stormwater.core import casefiles
+from stormwater.core.errors import Refusal
+from stormwater.core.models import Lock, RoleGrant, User
+from stormwater.core.roles import Permission, Role
+from stormwater.core.text import listed
+
+
+def has_people() -> bool:
+    return User.objects.filter(is_system=False).exists()
+
+
+@transaction.atomic
+def create_first_administrator(*, name: str, username: str, email: str, password: str) -> User:
+    """Also a clerk, so that one person can finish set-up."""
+    Lock.take("users")
+    if has_people():
+        raise Refusal("This installation already has an administrator. Sign in instead.")
+    user = User()
+    _save(user, name, username, email, [Role.ADMINISTRATOR, Role.CLERK])
+    _set_password(user, password)
+    casefiles.log(None, f"Created the first administrator, {user}.", actor=user)
+    return user
+
+
+@transaction.atomic
+def add_user(*, name: str, username: str, email: str, roles: Collection[str], password: str, actor: User) -> User:
+    actor.require(Permission.ADMINISTER)
+    Lock.take("users")
+    user = User()
+    _save(user, name, username, email, roles)
+    _set_password(user, password)
+    casefiles.log(None, f"Added {_described(user)}.", actor=actor)
+    return user
+
+
+@transaction.atomic
+def change_user(
+    *, user: User, name: str, username: str, email: str, roles: Collection[str], is_active: bool, actor: User
+) -> None:
+    actor.require(Permission.ADMINISTER)
+    Lock.take("users")
+    user = User.objects.get(pk=user.pk)
+    before = _described(user)
+    user.is_active = is_active
+    _save(user, name, username, email, roles)
+    if not User.objects.filter(is_active=True, role_grants__role=Role.ADMINISTRATOR).exists():
+        raise Refusal("This is the last administrator. Make someone else one first.", field="roles")
+    if before != _described(user):
+        casefiles.log(None, f"Changed {before} to {_described(user)}.", actor=actor)
+
+
+@transaction.atomic
+def reset_password(*, user: User, password: str, actor: User) -> None:
+    actor.require(Permission.ADMINISTER)
+    _set_password(user, password)
+    casefiles.log(None, f"Set a new password for {user}.", actor=actor)
+
+
+@transaction.atomic
+def turn_off_two_factor(*, user: User, reason: str, actor: User) -> None:
+    actor.require(Permission.ADMINISTER)
+    Authenticator.objects.filter(user=user).delete()
+    casefiles.log(None, f"Turned off two-factor sign-in for {user}: {reason}", actor=actor)
+
+
+def _save(user: User, name: str, username: str, email: str, roles: Collection[str]) -> None:
+    user.name, user.username, user.email = name, username.lower(), email.lower()
+    others = User.objects.exclude(pk=user.pk)
+    if others.filter(username=user.username).exists():
+        raise Refusal("Someone already has this username.", field="username")
+    if others.filter(email=user.email).exists():
+        raise Refusal("Someone already has this email address.", field="email")
+    user.save()
+    user.role_grants.all().delete()
+    RoleGrant.objects.bulk_create(RoleGrant(user=user, role=Role(role)) for role in set(roles))
+    vars(user).pop("roles", None)
+    # The administrator vouches for the address; allauth offers two-factor only with a verified one.
+    EmailAddress.objects.update_or_create(user=user, defaults={"email": user.email, "verified": True, "primary": True})
+
+
+def _set_password(user: User, password: str) -> None:
+    try:
+        password_validation.validate_password(password, user)
+    except ValidationError as error:
+        raise Refusal(" ".join(error.messages), field="password") from None
+    user.set_password(password)
+    user.save(update_fields=["password"])
+
+
+def _described(user: User) -> str:
+    roles = listed(role.label.lower() for role in user.roles) or "no role"
+    return f"{user} ({user.username}, {user.email}; {roles}{'' if user.is_active else '; cannot sign in'})"

@@ -1,0 +1,110 @@
+from typing import Any
+
+from allauth.mfa.models import Authenticator
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+
+from stormwater.core.access import actor_of, requires
+from stormwater.core.forms import ReasonForm, form_page
+from stormwater.core.lists import Listing, list_page
+from stormwater.core.models import Event, User
+from stormwater.core.roles import Permission
+from stormwater.core.tables.writing import Column
+from stormwater.core.users import services
+from stormwater.core.users.forms import ChangeUserForm, NewUserForm, PasswordForm
+
+COLUMNS = [
+    Column("name", "Name", link=lambda row: reverse("user_edit", args=[row["id"]])),
+    Column("username", "Username"),
+    Column("email", "Email"),
+    Column("roles", "Roles"),
+    Column("sign_in", "Sign-in"),
+    Column("last_login", "Last signed in", "time"),
+]
+
+
+def _person(pk: int) -> User:
+    return get_object_or_404(User, pk=pk, is_system=False)
+
+
+@requires(Permission.READ)
+def own_account(request: HttpRequest) -> HttpResponse:
+    has_two_factor = Authenticator.objects.filter(user=request.user).exists()
+    return render(request, "core/account.html", {"has_two_factor": has_two_factor})
+
+
+@requires(Permission.ADMINISTER)
+def user_list(request: HttpRequest) -> HttpResponseBase:
+    with_two_factor = set(Authenticator.objects.values_list("user_id", flat=True))
+    rows = [
+        {
+            **vars(user),
+            "roles": ", ".join(role.label for role in user.roles),
+            "sign_in": "Off" if not user.is_active else "Two-factor" if user.pk in with_two_factor else "Password",
+        }
+        for user in User.objects.filter(is_system=False).order_by("name").prefetch_related("role_grants")
+    ]
+    events = Event.objects.filter(case_file=None).select_related("recorded_by")[:30]
+    listing = Listing("Users", COLUMNS, rows)
+    return list_page(request, "core/users.html", listing, events=events)
+
+
+@requires(Permission.ADMINISTER)
+def user_add(request: HttpRequest) -> HttpResponse:
+    def save(values: dict[str, Any]) -> str:
+        user = services.add_user(**values, actor=actor_of(request))
+        messages.success(request, f"{user} can now sign in as {user.username}, and change the password there.")
+        return reverse("user_list")
+
+    return form_page(request, NewUserForm, save, title="Add a user", submit="Add user", back=reverse("user_list"))
+
+
+@requires(Permission.ADMINISTER)
+def user_edit(request: HttpRequest, pk: int) -> HttpResponse:
+    person = _person(pk)
+
+    def save(values: dict[str, Any]) -> str:
+        services.change_user(user=person, **values, actor=actor_of(request))
+        messages.success(request, "The user was saved.")
+        return reverse("user_list")
+
+    return form_page(
+        request,
+        ChangeUserForm,
+        save,
+        initial={**vars(person), "roles": person.roles},
+        template="core/user.html",
+        title=str(person),
+        back=reverse("user_list"),
+        person=person,
+        has_two_factor=Authenticator.objects.filter(user=person).exists(),
+    )
+
+
+@requires(Permission.ADMINISTER)
+def user_password(request: HttpRequest, pk: int) -> HttpResponse:
+    person = _person(pk)
+
+    def save(values: dict[str, Any]) -> str:
+        services.reset_password(user=person, **values, actor=actor_of(request))
+        messages.success(request, f"{person} has a new password, and is signed out everywhere.")
+        return reverse("user_list")
+
+    back = reverse("user_edit", args=[pk])
+    return form_page(request, PasswordForm, save, title=f"New password for {person}", back=back)
+
+
+@requires(Permission.ADMINISTER)
+def user_two_factor_off(request: HttpRequest, pk: int) -> HttpResponse:
+    person = _person(pk)
+
+    def save(values: dict[str, Any]) -> str:
+        services.turn_off_two_factor(user=person, **values, actor=actor_of(request))
+        messages.success(request, f"{person} can sign in with a password alone, and set up a new phone.")
+        return reverse("user_list")
+
+    title = f"Turn off two-factor sign-in for {person}"
+    return form_page(request, ReasonForm, save, title=title, submit="Turn off", back=reverse("user_edit", args=[pk]))

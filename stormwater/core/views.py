@@ -1,0 +1,82 @@
+"""The frame around every page, job progress, and attachments."""
+
+from typing import Any
+
+from django.conf import settings
+from django.db.models import F
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+from django.utils.functional import SimpleLazyObject
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
+
+from stormwater.core import clock, jobs
+from stormwater.core.access import actor_of, requires
+from stormwater.core.lists import Listing, list_page
+from stormwater.core.models import Attachment, Job, User
+from stormwater.core.roles import Permission
+from stormwater.core.settings import Settings
+from stormwater.core.tables.writing import Column
+
+SLOW_START_SECONDS = 30
+
+
+def page_frame(request: HttpRequest) -> dict[str, Any]:
+    def village() -> dict[str, Any]:
+        found, today = Settings("name", "demo"), clock.today()
+        return {"name": found.get("name", today), "is_demo": found.timeline("demo").on(today)}
+
+    def may() -> dict[str, bool]:
+        user = request.user
+        return {permission.value: isinstance(user, User) and user.may(permission) for permission in Permission}
+
+    return {
+        "village": SimpleLazyObject(village),
+        "may": SimpleLazyObject(may),
+        "mail_is_set_up": settings.MAIL_IS_SET_UP,
+    }
+
+
+@requires(Permission.READ)
+def job_progress(request: HttpRequest, pk: int) -> HttpResponse:
+    job = get_object_or_404(Job, pk=pk)
+    if not job.is_open and request.headers.get("HX-Request"):
+        return HttpResponseClientRefresh()
+    slow = not job.attempts and (timezone.now() - job.recorded_at).total_seconds() > SLOW_START_SECONDS
+    return render(request, "components/job.html", {"job": job, "slow": slow})
+
+
+@requires(Permission.READ)
+@require_POST
+def job_retry(request: HttpRequest, pk: int) -> HttpResponse:
+    job = get_object_or_404(Job, pk=pk)
+    if not actor_of(request).may(Permission.ADMINISTER):
+        actor_of(request).require(jobs.permission_for(job))
+    jobs.try_again(job)
+    back = request.headers.get("Referer", "")
+    return redirect(back if url_has_allowed_host_and_scheme(back, {request.get_host()}) else "home")
+
+
+@requires(Permission.ADMINISTER)
+def job_list(request: HttpRequest) -> HttpResponseBase:
+    columns = [
+        Column("recorded_at", "Started", "time"),
+        Column("title", "Job"),
+        Column("started_by", "By"),
+        Column("status", "Status", words=dict(Job.Status.choices)),
+        Column("attempts", "Attempts", "number"),
+        Column("error", "Problem"),
+    ]
+    rows = Job.objects.annotate(started_by=F("recorded_by__name")).order_by("-pk")
+    listing = Listing("Background jobs", columns, rows.values(*(c.key for c in columns)), "No job has run yet.")
+    failed = Job.objects.filter(status=Job.Status.FAILED).order_by("-pk")[:10]
+    return list_page(request, "core/jobs.html", listing, failed=failed)
+
+
+@requires(Permission.READ)
+def attachment(request: HttpRequest, pk: int) -> FileResponse:
+    found = get_object_or_404(Attachment.standing(), pk=pk)
+    return FileResponse(found.file.open(), as_attachment=True, filename=found.name)

@@ -1,0 +1,22 @@
+"""The daily jobs, in order. The scheduler sends them often: each adds nothing when repeated."""
+
+from typing import Any
+
+from celery import shared_task
+from celery.signals import beat_init
+
+from billing.runs.schedule import prepare_due_previews
+from stormwater.core import clock, jobs
+from stormwater.core.models import User
+
+
+@shared_task(name="stormwater.run_daily_jobs")
+def run_daily_jobs() -> None:
+    for job in prepare_due_previews(today=clock.today(), actor=User.scheduler()):
+        jobs.send(job)
+
+
+@beat_init.connect
+def catch_up(**kwargs: Any) -> None:
+    """After an outage, do not wait out the first interval."""
+    run_daily_jobs.delay()

@@ -1,0 +1,155 @@
+"""The demo village. Everything in it is invented, and entered through the real services."""
+
+from datetime import date
+from decimal import Decimal
+
+from django.core.files.base import ContentFile
+from django.db import transaction
+
+from adjustments.services import record_multiplier
+from billing.bills.rules import Period
+from billing.rates.services import levy_special_charge
+from billing.runs.mailing import record_mailing
+from billing.runs.services import bill_period
+from parcels import services as parcels
+from parcels.imports.mapping import RollMapping
+from parcels.imports.services import start_applying, upload_roll
+from parcels.models import Parcel
+from stormwater.core import casefiles, jobs
+from stormwater.core.calendar import DAY
+from stormwater.core.dated import BEGINNING
+from stormwater.core.errors import Refusal
+from stormwater.core.models import Job, Setting, User
+from stormwater.core.roles import Role
+from stormwater.core.settings import encode
+from stormwater.core.users.services import add_user, has_people
+from stormwater.desk.demo.roll import CITY_LINE, invent_roll
+from stormwater.desk.ordinance.reading import read_ordinance
+from stormwater.desk.ordinance.services import load_ordinance
+
+PASSWORD = "rain-on-the-roof"
+LOGINS = {
+    "clerk": Role.CLERK,
+    "treasurer": Role.TREASURER,
+    "director": Role.DIRECTOR,
+    "auditor": Role.AUDITOR,
+    "admin": Role.ADMINISTRATOR,
+}
+# The size and rate are illustrative, from the 2021 Western Kentucky University stormwater utility survey.
+ORDINANCE = """
+name = "Village of Sample Falls (invented)"
+extends = "hales-corners"
+
+[letterhead]
+address = "100 Example Square\\n{city}"
+remit_to = "PO Box 100\\n{city}"
+phone = "(414) 555-0100"
+email = "stormwater@example.org"
+city_line = "{city}"
+
+[[rates]]
+effective = {start}
+resolution = "DEMO-1 (illustrative)"
+square_feet_per_eru = 3952
+dollars_per_eru = 14.04
+per = "year"
+"""
+
+
+def is_demo() -> bool:
+    return Setting.standing().filter(key="demo").exists()
+
+
+@transaction.atomic
+def load_demo(
+    *, size: int = 3_000, seed: int = 1, history: bool = True, today: date, progress: jobs.Progress = jobs.no_progress
+) -> None:
+    if has_people() or Parcel.objects.exists() or Setting.objects.exists():
+        raise Refusal("The demo village goes only into an empty database, and this one is in use.")
+    operator, start = User.command_line(), date(today.year - 2, 1, 1)
+    Setting.objects.create(key="demo", value=encode(True), effective_date=BEGINNING, recorded_by=operator)
+    load_ordinance(
+        ordinance=read_ordinance(ORDINANCE.format(city=CITY_LINE, start=start).encode(), "the demo ordinance"),
+        actor=operator,
+    )
+    staff = {
+        role: add_user(
+            name=f"Demo {role.label.lower()}",
+            username=login,
+            email=f"{login}@example.org",
+            roles=[role],
+            password=PASSWORD,
+            actor=operator,
+        )
+        for login, role in LOGINS.items()
+    }
+    clerk = staff[Role.CLERK]
+    roll = upload_roll(
+        file=ContentFile(invent_roll(size, seed), "invented-roll.csv"),
+        effective_date=start,
+        mapping=RollMapping(),
+        actor=clerk,
+    )
+    jobs.run_here(start_applying(roll_import=roll, actor=clerk), progress)
+    if history:
+        _changes(today, clerk, staff[Role.DIRECTOR])
+        bill_period(
+            period=Period(today.year), day=date(today.year - 1, 11, 10), post=True, progress=progress, actor=clerk
+        )
+        for quarter in (Period.quarter_of(today).shifted(back) for back in (-2, -1)):
+            run = bill_period(period=quarter, day=quarter.end, post=True, progress=progress, actor=clerk)
+            record_mailing(run=run, mailed_date=quarter.end, today=today, actor=clerk)
+    # Nobody needs emails about a past that never happened.
+    Job.objects.filter(kind="email").delete()
+
+
+def _changes(today: date, clerk: User, director: User) -> None:
+    """One of each thing that a clerk meets, on the village's first businesses."""
+    quarter = Period.quarter_of(today).start
+    businesses = list(
+        Parcel.objects.filter(facts__customer_class="nonresidential", facts__impervious_sqft__gt=4_000).order_by("pk")[
+            :14
+        ]
+    )
+    if len(businesses) < 14:
+        return
+    _, measured, adjusted, sold, excused, *downstream = businesses
+    parcels.determine_area(
+        parcel=measured,
+        effective_date=quarter + 14 * DAY,
+        impervious_sqft=Decimal(61_250),
+        note="Aerial photography of the new parking lot",
+        actor=director,
+    )
+    casefiles.add_note(
+        case_file=measured.case_file, text="The owner was told that the new lot raises the charge.", actor=director
+    )
+    record_multiplier(
+        parcel=adjusted,
+        multiplier=Decimal("0.6"),
+        effective_date=quarter - 45 * DAY,
+        note="Drains straight to a receiving stream",
+        actor=director,
+    )
+    parcels.change_owner(
+        parcel=sold,
+        effective_date=quarter - 30 * DAY,
+        owner="Tamarack Holdings LLC",
+        mailing_address=f"PO Box 77\n{CITY_LINE}",
+        note="Warranty deed",
+        actor=clerk,
+    )
+    parcels.excuse_parcel(
+        parcel=excused, effective_date=date(today.year - 2, 1, 1), reason="Land held in trust for a tribe.", actor=clerk
+    )
+    levy_special_charge(
+        name="Heron Creek detention basin",
+        resolution="DEMO-2 (illustrative)",
+        dollars=Decimal(6),
+        basis="eru",
+        per="year",
+        start_date=date(today.year, 1, 1),
+        end_date=date(today.year + 9, 12, 31),
+        parcels=[adjusted, *downstream],
+        actor=clerk,
+    )

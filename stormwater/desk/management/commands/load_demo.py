@@ -1,0 +1,26 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from stormwater.core import clock, commands
+from stormwater.core.errors import Refusal
+from stormwater.core.tables.reading import MOST_ROWS
+from stormwater.desk.demo.services import LOGINS, PASSWORD, load_demo
+
+
+class Command(commands.Command):
+    help = "Loads an invented village, with its logins, into an empty database."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--parcels", type=int, default=3_000)
+        parser.add_argument("--seed", type=int, default=1)
+        parser.add_argument("--no-history", action="store_true", help="Only the ordinance, the rate and the roll.")
+
+    def handle(self, *args: Any, parcels: int, seed: int, no_history: bool, **options: Any) -> None:
+        if not 1 <= parcels <= MOST_ROWS // 2:
+            raise Refusal(f"--parcels must be from 1 to {MOST_ROWS // 2:,}.")
+        with commands.progress_bar("Loading the demo village") as progress:
+            load_demo(size=parcels, seed=seed, history=not no_history, today=clock.today(), progress=progress)
+        self.say(
+            f"Loaded an invented village of {parcels:,} parcels. Logins: {', '.join(LOGINS)}. Password: {PASSWORD}"
+        )

@@ -1,0 +1,82 @@
+import ipaddress
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from typing import Any
+
+import waitress
+from django.conf import settings
+from django.core.management import call_command
+from django.core.management.base import CommandParser
+from django.core.wsgi import get_wsgi_application
+from django.db import connection
+
+from stormwater.core import clock, commands
+from stormwater.core.errors import Refusal
+from stormwater.core.pdf import load_weasyprint
+from stormwater.core.users.services import has_people
+from stormwater.desk.demo.services import LOGINS, PASSWORD, is_demo, load_demo
+
+LOOPBACK = "127.0.0.1"
+RESTART_SECONDS = 3
+
+
+class Command(commands.Command):
+    help = "Migrates, then runs the web server, a worker and the scheduler."
+    needs_database = False
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--demo", action="store_true", help="Load the demo village first, if it is not there.")
+        parser.add_argument("--port", type=int, default=8000)
+        parser.add_argument("--host", type=ipaddress.IPv4Address, default=LOOPBACK, help="The address to listen on.")
+        parser.add_argument("--web-only", action="store_true", help="The worker and scheduler run elsewhere.")
+
+    def handle(
+        self, *args: Any, demo: bool, port: int, host: ipaddress.IPv4Address, web_only: bool, **options: Any
+    ) -> None:
+        load_weasyprint()
+        if not 0 <= port <= 65535:
+            raise Refusal("--port must be from 1 to 65535.")
+        try:
+            server = waitress.create_server(
+                get_wsgi_application(), host=str(host), port=port, threads=8, clear_untrusted_proxy_headers=False
+            )
+        except OSError as error:
+            raise Refusal(
+                f"Cannot listen on {host}, port {port}: {error.strerror}. Choose another with --port."
+            ) from None
+        call_command("migrate", verbosity=0, interactive=False)
+        if (demo or is_demo()) and not host.is_loopback:
+            raise Refusal("The demo's logins are public, so it is served on this computer only.")
+        if demo and not is_demo():
+            with commands.progress_bar("Loading the demo village") as progress:
+                load_demo(today=clock.today(), progress=progress)
+        address = f"http://{LOOPBACK if host.is_unspecified else host}:{server.effective_port}"
+        if not os.environ.get("STORMWATER_URL"):
+            os.environ["STORMWATER_URL"] = settings.SITE_URL = address
+        if not web_only:
+            for role in ("worker", "scheduler"):
+                threading.Thread(target=self.keep_running, args=[role], daemon=True).start()
+        self.announce(address)
+        connection.close()
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+        server.run()
+
+    def keep_running(self, role: str) -> None:
+        """The child reads a pipe that only we hold, so it stops with us however we stop."""
+        while True:
+            command = [sys.executable, "-m", "stormwater", role, "--until-stdin-closes"]
+            child = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
+            self.say(f"The {role} stopped with code {child.wait()}, and will be started again.")
+            time.sleep(RESTART_SECONDS)
+
+    def announce(self, address: str) -> None:
+        lines = [f"Stormwater is running at {address}/", f"Data folder: {settings.HOME}"]
+        if is_demo():
+            lines += [f"Demo logins: {', '.join(LOGINS)}", f"Password:    {PASSWORD}"]
+        elif not has_people():
+            lines.append("Open that address to set it up.")
+        self.say("\n".join([*lines, "Press Ctrl+C to stop."]))

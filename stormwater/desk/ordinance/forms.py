@@ -1,0 +1,169 @@
+import base64
+import io
+from collections.abc import Iterable
+from typing import Any
+
+from django import forms
+from PIL import Image
+
+from parcels.rules import BASES, CHANNELS
+from stormwater.core import toml
+from stormwater.core.errors import Refusal
+from stormwater.core.forms import DateField, FileField, NumberField, TextField
+from stormwater.core.settings import Spec
+from stormwater.core.tables.cells import BadCell, read_number
+from stormwater.desk.ordinance.reading import read_ordinance, read_profile
+
+PROFILES = {
+    "hales-corners": "Hales Corners, chapter 379: homes pay yearly on the tax bill, and all others quarterly",
+    "chapter-256": "Chapter 256: 3,221 sq ft per ERU, fixed ERUs for homes, and everyone billed quarterly",
+}
+LOGO_PIXELS = 300
+
+
+def _effective_date() -> DateField:
+    return DateField(label="In effect from", required=False, help_text="Leave it blank if this has always been so.")
+
+
+class ProfileForm(forms.Form):
+    profile = forms.ChoiceField(
+        label="Ordinance", choices={**PROFILES, "file": "Our own ordinance file"}, widget=forms.RadioSelect
+    )
+    file = FileField(label="Ordinance file", required=False, most_bytes=toml.MOST_BYTES, accept=".toml")
+
+    def clean(self) -> dict[str, Any]:
+        values = self.cleaned_data
+        profile, file = values.pop("profile", None), values.pop("file", None)
+        try:
+            if profile and bool(file) != (profile == "file"):
+                raise Refusal("Choose “Our own ordinance file” and the file together, or a profile and no file.")
+            if profile:
+                values["ordinance"] = read_ordinance(file.read(), file.name) if file else read_profile(profile)
+        except Refusal as refusal:
+            self.add_error("file", str(refusal))
+        return values
+
+
+class AmendmentForm(ProfileForm):
+    effective_date = _effective_date()
+
+
+class DatesField(TextField):
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(f"{day:%m/%d/%Y}" for day in value) if isinstance(value, list) else value
+
+    def clean(self, value: Any) -> Any:
+        try:
+            return [DateField().clean(line) for line in super().clean(value).splitlines()]
+        except forms.ValidationError:
+            raise forms.ValidationError("Write one date a line, such as 12/24/2026.") from None
+
+
+class LogoField(FileField):
+    """Stored small and inside the setting, so that it is part of each bill's snapshot."""
+
+    def clean(self, data: Any, initial: Any = None) -> Any:
+        if not (file := super().clean(data)):
+            return initial
+        small = io.BytesIO()
+        try:
+            with Image.open(file, formats=["PNG", "JPEG"]) as picture:
+                picture.thumbnail((LOGO_PIXELS, LOGO_PIXELS))
+                picture.convert("RGBA").save(small, "PNG")
+        except (OSError, ValueError, Image.DecompressionBombError):
+            raise forms.ValidationError("This is not a PNG or JPEG picture.") from None
+        return f"data:image/png;base64,{base64.b64encode(small.getvalue()).decode()}"
+
+
+def _field(spec: Spec) -> forms.Field:
+    options: dict[str, Any] = {
+        "label": spec.label,
+        "help_text": spec.help,
+        "required": spec.needed or spec.default is not None,
+    }
+    match spec.kind:
+        case "whole" | "number":
+            return NumberField(decimal_places=0 if spec.kind == "whole" else 4, max_value=spec.most, **options)
+        case "choice":
+            return forms.ChoiceField(choices=spec.choices, widget=forms.RadioSelect, **options)
+        case "dates":
+            return DatesField(rows=6, max_length=20_000, **options)
+        case "image":
+            return LogoField(most_bytes=10 * 2**20, accept=".png,.jpg,.jpeg", **options)
+    return TextField(max_length=spec.most, rows=3 if spec.kind == "lines" else 1, **options)
+
+
+class SettingsForm(forms.Form):
+    def __init__(self, *data: Any, specs: Iterable[Spec], dated: bool, **options: Any) -> None:
+        super().__init__(*data, **options)
+        for spec in specs:
+            self.fields[spec.key] = _field(spec)
+            if spec.kind == "image" and self.initial.get(spec.key):
+                self.fields[f"remove.{spec.key}"] = forms.BooleanField(
+                    label="Remove the present picture", required=False
+                )
+        if dated:
+            self.fields["effective_date"] = _effective_date()
+            self.fields["note"] = TextField(
+                label="Source", required=False, help_text="Such as an ordinance or resolution number."
+            )
+
+    def clean(self) -> dict[str, Any]:
+        values = self.cleaned_data
+        for name in [name for name in values if name.startswith("remove.")]:
+            if values.pop(name):
+                values[name.removeprefix("remove.")] = None
+        return values
+
+
+class TiersField(TextField):
+    def prepare_value(self, value: Any) -> Any:
+        return (
+            "\n".join(f"{tier['up_to_sqft']} = {tier['erus']}" for tier in value) if isinstance(value, list) else value
+        )
+
+    def clean(self, value: Any) -> Any:
+        try:
+            pairs = [line.partition("=") for line in super().clean(value).splitlines()]
+            return [
+                {"up_to_sqft": read_number(area.strip()), "erus": read_number(erus.strip())} for area, _, erus in pairs
+            ]
+        except BadCell:
+            raise forms.ValidationError("Write each tier on a line of its own, such as 2,166 = 0.7.") from None
+
+
+def _erus(label: str, **options: Any) -> NumberField:
+    return NumberField(label=label, required=False, decimal_places=6, **options)
+
+
+class ClassForm(forms.Form):
+    label = TextField(label="Name of the class", max_length=80)
+    basis = forms.ChoiceField(label="ERUs are counted by", choices=BASES, widget=forms.RadioSelect)
+    factor = _erus("Multiplied by", help_text="ERUs for each parcel or dwelling unit. Blank means 1.")
+    round_to = _erus("Rounded to a multiple of")
+    rounding = forms.ChoiceField(
+        label="Rounding", choices={"nearest": "To the nearest, ties up", "up": "Up", "down": "Down"}
+    )
+    minimum_per_dwelling = _erus("Least ERUs for each dwelling unit")
+    minimum = _erus("Least ERUs")
+    maximum = _erus("Most ERUs")
+    tiers = TiersField(
+        label="Tiers",
+        required=False,
+        rows=4,
+        max_length=5_000,
+        help_text="One a line: the most square feet of impervious area, then the ERUs, such as 2,166 = 0.7.",
+    )
+    fewest_dwelling_units = NumberField(
+        label="Hold a parcel with fewer dwelling units than", required=False, decimal_places=0
+    )
+    most_dwelling_units = NumberField(
+        label="Hold a parcel with more dwelling units than", required=False, decimal_places=0
+    )
+    share_equally = forms.BooleanField(label="Parcels on one site share its charge equally", required=False)
+    channel = forms.ChoiceField(label="How it is billed", choices=CHANNELS, widget=forms.RadioSelect)
+    citation = TextField(
+        label="Provision", required=False, max_length=120, help_text="Printed on bills beside the arithmetic."
+    )
+    effective_date = _effective_date()
+    note = TextField(label="Source", required=False, help_text="Such as the amending ordinance's number.")

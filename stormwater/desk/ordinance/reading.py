@@ -1,0 +1,60 @@
+"""An ordinance file: its settings, customer classes and rates."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings as django_settings
+
+from billing.rates.rules import RATE_KEYS, read_rate
+from parcels.rules import read_class_rule
+from parcels.settings import CLASS_PREFIX
+from stormwater.core.errors import Refusal
+from stormwater.core.settings import SPECS, Spec
+from stormwater.core.text import listed, quoted
+from stormwater.core.toml import Section, parse_toml
+
+
+@dataclass
+class Ordinance:
+    title: str
+    # By setting key, the classes among them. None blanks what an extended profile gives.
+    settings: dict[str, Any] = field(default_factory=dict)
+    rates: list[dict[str, Any]] = field(default_factory=list)
+
+
+def shipped_profiles() -> dict[str, Path]:
+    return {path.stem: path for path in sorted((django_settings.RESOURCES / "fixtures" / "ordinances").glob("*.toml"))}
+
+
+def read_profile(name: str) -> Ordinance:
+    profiles = shipped_profiles()
+    if name not in profiles:
+        raise Refusal(f"There is no profile {quoted(name)}. The shipped ones are {listed(profiles)}.")
+    return read_ordinance(profiles[name].read_bytes(), name)
+
+
+def read_ordinance(data: bytes, title: str) -> Ordinance:
+    tables: dict[str, list[Spec]] = defaultdict(list)
+    for spec in SPECS.values():
+        tables[spec.table].append(spec)
+    top_level = [spec.name for spec in tables[""]]
+    file = Section(parse_toml(data, title), "", [*top_level, "extends", "rates", "classes", *filter(None, tables)])
+    base = file.text("extends")
+    ordinance = Ordinance(title, read_profile(base).settings if base else {})
+    for table, specs in tables.items():
+        section = file.section(table, [spec.name for spec in specs]) if table else file
+        for spec in specs:
+            if spec.name in section.values:
+                ordinance.settings[spec.key] = None if section.values[spec.name] == "" else spec.read(section)
+    for name, rule in file.section("classes").values.items():
+        read_class_rule(name, rule)
+        ordinance.settings[CLASS_PREFIX + name] = rule
+    if not any(key.startswith(CLASS_PREFIX) for key in ordinance.settings):
+        raise Refusal(f"{title} has no [classes.NAME] table, and extends no profile that has.")
+    ordinance.rates = [read_rate(section) for section in file.sections("rates", RATE_KEYS)]
+    days = [rate["effective_date"] for rate in ordinance.rates]
+    if repeated := [day for day in days if days.count(day) > 1]:
+        raise Refusal(f"Two [[rates]] take effect on {repeated[0]}.")
+    return ordinance

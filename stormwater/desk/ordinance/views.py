@@ -1,0 +1,189 @@
+"""The ordinance and the other settings, as staff read and edit them."""
+
+from datetime import date
+from functools import partial
+from typing import Any
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+from django.utils.text import slugify
+
+from billing.models import Bill
+from parcels.queries import class_rules
+from parcels.rules import CHANNELS, CLASS_KEYS, describe, read_class_rule
+from parcels.services import change_class_rule
+from parcels.settings import CLASS_PREFIX
+from stormwater.core import clock
+from stormwater.core.access import actor_of, requires
+from stormwater.core.calendar import in_words
+from stormwater.core.dated import BEGINNING
+from stormwater.core.errors import Refusal
+from stormwater.core.forms import ReasonForm, form_page
+from stormwater.core.lists import Listing, list_page
+from stormwater.core.models import Setting, Source
+from stormwater.core.money import show_number
+from stormwater.core.roles import Permission
+from stormwater.core.settings import GROUPS, SPECS, Settings, change_settings, decode, void_setting
+from stormwater.core.tables.writing import Column
+from stormwater.core.text import one_line
+from stormwater.desk.ordinance import forms
+from stormwater.desk.ordinance.services import load_ordinance
+
+HISTORY_COLUMNS = [
+    Column("setting", "Setting"),
+    Column("value", "Value"),
+    Column("from", "From", sort_by="effective_date"),
+    Column("source", "Source"),
+    Column("recorded_at", "Entered", "time"),
+    Column("by", "By"),
+    Column("voided", "Voided"),
+    Column("action", "Action", link=lambda row: reverse("setting_void", args=[row["id"]]), sortable=False),
+]
+
+
+def _shown(key: str, value: Any) -> str:
+    if value is None:
+        return ""
+    if key.startswith(CLASS_PREFIX):
+        rule = read_class_rule(key.removeprefix(CLASS_PREFIX), value)
+        return f"{describe(rule)} {CHANNELS[rule.channel]}."
+    match SPECS[key].kind:
+        case "image":
+            return "A picture"
+        case "dates":
+            return "; ".join(map(in_words, value))
+        case "whole" | "number":
+            return show_number(value)
+    return SPECS[key].choices.get(value) or one_line(value, ", ")
+
+
+def _next_change(settings: Settings, key: str, today: date) -> date | None:
+    return next((day for day in settings.timeline(key).dates if day > today), None)
+
+
+@requires(Permission.READ)
+def overview(request: HttpRequest) -> HttpResponse:
+    settings, today = Settings(), clock.today()
+    groups = [
+        (
+            group,
+            [
+                (spec, _shown(spec.key, settings.get(spec.key, today)), _next_change(settings, spec.key, today))
+                for spec in group.specs
+            ],
+        )
+        for group in sorted(GROUPS.values(), key=lambda group: group.slug == "calendar")
+    ]
+    classes = [
+        (rule, describe(rule), CHANNELS[rule.channel], _next_change(settings, CLASS_PREFIX + name, today))
+        for name, rule in (class_rules(settings).on(today) or {}).items()
+    ]
+    return render(request, "desk/settings.html", {"groups": groups, "classes": classes})
+
+
+@requires(Permission.READ)
+def history(request: HttpRequest) -> HttpResponseBase:
+    may_void = actor_of(request).may(Permission.EDIT_SETTINGS)
+    rows = [
+        {
+            **vars(row),
+            "setting": SPECS[row.key].label if row.key in SPECS else f"Class {row.key.removeprefix(CLASS_PREFIX)}",
+            "value": _shown(row.key, decode(row.value)) or "Blank",
+            "from": "The start" if row.effective_date == BEGINNING else in_words(row.effective_date),
+            "source": ": ".join(filter(None, [row.get_source_display(), row.source_note])),
+            "by": str(row.recorded_by),
+            "voided": row.void_reason,
+            "action": "Void" if may_void and row.source == Source.STAFF and not row.voided_at else "",
+        }
+        for row in Setting.objects.exclude(key="demo").select_related("recorded_by").order_by("-pk")
+    ]
+    listing = Listing(
+        "History of settings", HISTORY_COLUMNS, rows, "Nothing has been set yet. Load an ordinance first."
+    )
+    return list_page(request, "core/list.html", listing, back=reverse("settings"))
+
+
+@requires(Permission.EDIT_SETTINGS)
+def edit_group(request: HttpRequest, slug: str) -> HttpResponse:
+    if slug not in GROUPS:
+        raise Http404
+    group, settings, today = GROUPS[slug], Settings(), clock.today()
+    shown = {spec.key: settings.get(spec.key, today) for spec in group.specs}
+
+    def save(values: dict[str, Any]) -> str:
+        day, note = values.pop("effective_date") or BEGINNING, values.pop("note")
+        # Values left as shown are restated only when nothing but the date was changed.
+        edited = {key: value for key, value in values.items() if (value or None) != shown[key]} or values
+        changed = change_settings(values=edited, effective_date=day, note=note, actor=actor_of(request))
+        messages.success(request, "The settings were saved." if changed else "Nothing was changed.")
+        return reverse("settings")
+
+    form = partial(forms.SettingsForm, specs=group.specs, dated=True)
+    return form_page(
+        request, form, save, initial={**shown, "effective_date": today}, title=group.title, back=reverse("settings")
+    )
+
+
+@requires(Permission.EDIT_SETTINGS)
+def edit_class(request: HttpRequest, name: str | None = None) -> HttpResponse:
+    settings, today = Settings(), clock.today()
+    table = settings.timeline(f"{CLASS_PREFIX}{name}").on(today) or {}
+    if name and not table:
+        raise Http404
+    rule = vars(read_class_rule(name, table)) | {"tiers": table.get("tiers", [])} if name else {}
+
+    def save(values: dict[str, Any]) -> str:
+        key = name or slugify(values["label"]).replace("-", "_")[:40]
+        if not name and settings.timeline(CLASS_PREFIX + key).dates:
+            raise Refusal("There is already a class of this name.", field="label")
+        given = {field: values[field] for field in CLASS_KEYS if values.get(field) not in (None, "", [])}
+        change_class_rule(
+            name=key,
+            table=given | ({"includes": table["includes"]} if "includes" in table else {}),
+            effective_date=values["effective_date"] or BEGINNING,
+            note=values["note"],
+            actor=actor_of(request),
+        )
+        messages.success(request, "The class was saved. Bills that are posted do not change.")
+        return reverse("settings")
+
+    title = f"Class: {rule['label']}" if name else "Add a customer class"
+    return form_page(
+        request, forms.ClassForm, save, initial={**rule, "effective_date": today}, title=title, back=reverse("settings")
+    )
+
+
+@requires(Permission.ADMINISTER)
+def load(request: HttpRequest) -> HttpResponse:
+    def save(values: dict[str, Any]) -> str:
+        messages.success(request, load_ordinance(**values, actor=actor_of(request)))
+        return reverse("settings")
+
+    return form_page(
+        request,
+        forms.AmendmentForm,
+        save,
+        initial={"effective_date": clock.today() if Bill.objects.exists() else None},
+        title="Load an ordinance",
+        intro="It replaces the classes and settings that the last one gave. Rate schedules and posted bills stay.",
+        submit="Load",
+        back=reverse("settings"),
+    )
+
+
+@requires(Permission.EDIT_SETTINGS)
+def void(request: HttpRequest, pk: int) -> HttpResponse:
+    setting = get_object_or_404(Setting.standing().exclude(key="demo"), pk=pk)
+
+    def save(values: dict[str, Any]) -> str:
+        void_setting(setting=setting, **values, actor=actor_of(request))
+        messages.success(request, "The entry was voided.")
+        return reverse("settings_history")
+
+    intro = f"{_shown(setting.key, decode(setting.value)) or 'Blank'}. What came before it will hold again."
+    return form_page(
+        request, ReasonForm, save, title="Void a setting", intro=intro, submit="Void", back=reverse("settings_history")
+    )

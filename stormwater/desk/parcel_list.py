@@ -1,0 +1,138 @@
+"""The parcel list, which is also the search box's answer."""
+
+from datetime import date
+from functools import partial
+from typing import Any
+
+import django_filters
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect
+
+from billing.models import Bill
+from billing.rates.queries import load_law
+from billing.runs.register import parcel_link
+from parcels import numbers, queries
+from parcels.models import Excuse, Parcel
+from parcels.roll import Law, Standing
+from parcels.rules import CHANNELS
+from stormwater.core import clock
+from stormwater.core.access import requires
+from stormwater.core.lists import Listing, list_page
+from stormwater.core.money import to_decimal
+from stormwater.core.roles import Permission
+from stormwater.core.tables.writing import Column
+
+# Sorted by the database. The others are filled in for the rows on the page.
+SORTED_FACTS = ["owner", "site_address", "customer_class", "dwelling_units", "impervious_sqft"]
+STATUSES = {Standing.CHARGEABLE.value: "", "excused": "Excused", "held": "Held", "not_on_roll": "Not on the roll"}
+
+
+class ParcelFilter(django_filters.FilterSet):
+    q = django_filters.CharFilter(label="Name, address or parcel", method="matching", max_length=200)
+    customer_class = django_filters.ChoiceFilter(label="Class", empty_label="Any", method="in_class")
+    channel = django_filters.ChoiceFilter(
+        label="Billed by", choices=list(CHANNELS.items()), empty_label="Any", method="on_channel"
+    )
+    only = django_filters.ChoiceFilter(
+        label="Only",
+        empty_label="Every parcel",
+        choices=[
+            ("no_area", "Impervious area not measured"),
+            ("no_owner", "Owner not known"),
+            ("site", "On a shared site"),
+            ("excused", "Excused"),
+        ],
+        method="showing",
+    )
+
+    def __init__(self, *data: Any, law: Law, day: date, **options: Any) -> None:
+        super().__init__(*data, **options)
+        self.day, self.classes = day, law.classes.on(day) or {}
+        self.filters["customer_class"].extra["choices"] = [
+            *((name, rule.label) for name, rule in self.classes.items()),
+            ("-", "No class"),
+        ]
+
+    def _names(self, *classes: str) -> list[str]:
+        included = [name for own in classes for name in self.classes[own].includes if name not in self.classes]
+        return [*classes, *included]
+
+    def matching(self, parcels: QuerySet[Parcel], name: str, text: str) -> QuerySet[Parcel]:
+        return queries.search(parcels, text)
+
+    def in_class(self, parcels: QuerySet[Any], name: str, chosen: str) -> QuerySet[Parcel]:
+        return (
+            parcels.filter(customer_class=None)
+            if chosen == "-"
+            else parcels.filter(customer_class__in=self._names(chosen))
+        )
+
+    def on_channel(self, parcels: QuerySet[Any], name: str, channel: str) -> QuerySet[Parcel]:
+        by_class = self._names(*(name for name, rule in self.classes.items() if rule.channel == channel))
+        no_override = Q(override=None) | Q(override="")
+        return parcels.alias(override=queries.fact_on("channel", self.day)).filter(
+            Q(override=channel) | no_override & Q(customer_class__in=by_class)
+        )
+
+    def showing(self, parcels: QuerySet[Any], name: str, shown: str) -> QuerySet[Parcel]:
+        excuse = (
+            Excuse.standing().filter(parcel=OuterRef("pk"), effective_date__lte=self.day).reverse().values("in_force")
+        )
+        conditions = {
+            "no_area": Q(impervious_sqft=None),
+            "no_owner": Q(owner=None),
+            "site": Q(on_site__gt=""),
+            "excused": Q(excused=True),
+        }
+        return parcels.alias(on_site=queries.fact_on("site", self.day), excused=Subquery(excuse[:1])).filter(
+            conditions[shown]
+        )
+
+
+def _assess(rows: list[Any], *, law: Law, day: date) -> None:
+    roll = queries.load_roll([row["parcel_id"] for row in rows], law)
+    for row in rows:
+        parcel = roll.parcels[row["parcel_id"]]
+        assessment = roll.assess(parcel, day)
+        erus = None if assessment.erus is None else to_decimal(assessment.erus)
+        row |= {**parcel.nearest(day)._asdict(), "erus": erus, "status": assessment.standing.value}
+
+
+@requires(Permission.READ)
+def parcel_list(request: HttpRequest) -> HttpResponseBase:
+    today, law = clock.today(), load_law()
+    everything = Parcel.objects.alias(**{name: queries.fact_on(name, today) for name in SORTED_FACTS})
+    filters = ParcelFilter(request.GET, everything.order_by("sort_key", "key"), law=law, day=today)
+    if list(request.GET) == ["q"] and filters.is_valid() and (text := filters.form.cleaned_data["q"]):
+        found = list(filters.qs[:2])
+        if sole := (
+            Parcel.objects.filter(key=numbers.key_of(text)).first()
+            or Bill.objects.filter(number=text).first()
+            or (len(found) == 1 and found[0])
+        ):
+            return redirect(sole)
+    columns = [
+        Column("parcel", "Parcel", link=parcel_link, source="number", sort_by="sort_key"),
+        Column("owner", "Owner"),
+        Column("site_address", "Site address"),
+        Column("class", "Class", source="customer_class", words=queries.class_labels(law.classes.on(today) or {})),
+        Column("dwelling_units", "Units", "number"),
+        Column("impervious_sqft", "Impervious sq ft", "number"),
+        Column("erus", "ERUs", "number", sortable=False),
+        Column("status", "Status", words=STATUSES, sortable=False),
+        Column("gross_sqft", "Gross sq ft", "number", on_page=False),
+        *(
+            Column(name, name, on_page=False)
+            for name in ("mailing_address", "email", "legal_description", "site", "channel")
+        ),
+    ]
+    empty = (
+        "No parcel matches. Try part of the name, or fewer filters."
+        if request.GET
+        else "There are no parcels yet. Import the roll first."
+    )
+    rows = filters.qs.values("number", parcel_id=F("pk"))
+    listing = Listing("Parcels", columns, rows, empty, partial(_assess, law=law, day=today))
+    return list_page(request, "desk/parcels.html", listing, filters=filters.form)

@@ -1,0 +1,134 @@
+"""One parcel: who owns it, its ERUs with their working, its bills and its timeline."""
+
+from collections.abc import Iterator, Mapping
+from datetime import date, datetime
+from typing import NamedTuple
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+from django.utils import timezone
+
+from adjustments.queries import multipliers_of
+from billing.bills.rules import address_of
+from billing.ledger.queries import balances
+from billing.models import Bill, Entry, RunItem
+from billing.rates.queries import load_law, rate_schedules
+from billing.runs.queries import live_runs
+from parcels import queries
+from parcels.imports.comparing import show_fact
+from parcels.models import Parcel
+from parcels.roll import LABELS
+from parcels.rules import CHANNELS
+from stormwater.core import clock
+from stormwater.core.access import actor_of, requires
+from stormwater.core.forms import DateField
+from stormwater.core.models import DatedRow, Source, User
+from stormwater.core.money import show_cents, show_number
+from stormwater.core.roles import Permission
+from stormwater.core.settings import Settings
+
+
+class Moment(NamedTuple):
+    day: date
+    recorded_at: datetime
+    lines: list[str]
+    by: str
+    source: str = ""
+    voided: str = ""
+    void_url: str = ""
+    is_note: bool = False
+
+
+class DayForm(forms.Form):
+    on = DateField(label="Show it as of", required=False)
+
+
+def _timeline(parcel: Parcel, bills: list[Bill], labels: Mapping[str, str], user: User) -> Iterator[Moment]:
+    def dated(row: DatedRow, kind: str, lines: list[str]) -> Moment:
+        may_void = (
+            kind
+            and not row.voided_at
+            and user.may(Permission.DECIDE if row.source == Source.DECISION else Permission.EDIT_PARCELS)
+        )
+        return Moment(
+            row.effective_date,
+            row.recorded_at,
+            lines,
+            str(row.recorded_by),
+            ": ".join(filter(None, [row.get_source_display(), row.source_note])),
+            f"Voided by {row.voided_by}: {row.void_reason}" if row.voided_at else "",
+            reverse("parcel_void", args=[kind, row.pk]) if may_void else "",
+        )
+
+    people = ("recorded_by", "voided_by")
+    for facts in parcel.facts.select_related(*people):
+        stated = [(name, getattr(facts, name)) for name in queries.FACT_FIELDS if getattr(facts, name) is not None]
+        yield dated(
+            facts,
+            "facts",
+            [f"{LABELS[name]}: {show_fact(name, value, labels)}" for name, value in stated] or ["On the roll"],
+        )
+    for ownership in parcel.ownerships.select_related(*people):
+        yield dated(ownership, "owner", [f"Owner: {ownership.owner}"])
+    for excuse in parcel.excuses.select_related(*people):
+        yield dated(excuse, "excuse", [f"{'Excused' if excuse.in_force else 'Excuse ended'}: {excuse.reason}"])
+    for grant in parcel.multipliers.select_related(*people):
+        yield dated(grant, "", [f"Adjustment multiplier: {show_number(grant.multiplier)}"])
+    for event in parcel.case_file.events.select_related("recorded_by"):
+        day = timezone.localdate(event.recorded_at)
+        yield Moment(day, event.recorded_at, event.text.splitlines(), str(event.recorded_by), is_note=event.is_note)
+    charges = {
+        entry.bill_id: entry
+        for entry in Entry.objects.filter(bill__in=bills, reverses=None).select_related("recorded_by")
+    }
+    for bill in bills:
+        if entry := charges.get(bill.pk):
+            text = f"Charged {show_cents(bill.cents)} for {bill.period}"
+            yield Moment(
+                bill.bill_date,
+                entry.recorded_at,
+                [text],
+                str(entry.recorded_by),
+                voided="Cancelled" if bill.cancelled_date else "",
+            )
+
+
+@requires(Permission.READ)
+def parcel_page(request: HttpRequest, pk: int) -> HttpResponse:
+    parcel = get_object_or_404(Parcel.objects.select_related("case_file"), pk=pk)
+    today, asked = clock.today(), DayForm(request.GET)
+    settings, schedules = Settings(), rate_schedules()
+    law = load_law(settings, schedules)
+    roll = queries.load_roll([pk], law)
+    history = roll.parcels[pk]
+    day = (asked.cleaned_data["on"] if asked.is_valid() else None) or max([today, *history.facts.dates[:1]])
+    facts, assessment = history.nearest(day), roll.assess(history, day)
+    labels = queries.class_labels(law.classes.on(day) or {})
+    bills = list(Bill.objects.filter(account__parcel=parcel).select_related("mailing").order_by("-bill_date", "-pk"))
+    multipliers = multipliers_of([pk]).get(pk)
+    context = {
+        "parcel": parcel,
+        "on": day,
+        "is_today": day == today,
+        "day_form": asked,
+        "facts": facts,
+        "bills_go_to": address_of(facts, settings.get("letterhead.city_line", day) or ""),
+        "assessment": assessment,
+        "class_label": labels.get(facts.customer_class or "", facts.customer_class),
+        "channel": CHANNELS.get(assessment.channel),
+        "is_determined": queries.determined_area(queries.statements_of([pk])[pk], day) is not None,
+        "is_excused": bool(history.excuses.on(day)),
+        "twin": queries.open_twin_reviews().select_related("twin").filter(parcel=parcel).first(),
+        "site": [(member, member.nearest(day), roll.assess(member, day)) for member in roll.site_members(history, day)],
+        "schedule": schedules.on(day),
+        "multiplier": multipliers.on(day) if multipliers else None,
+        "specials": parcel.special_charges.filter(voided_at=None).exclude(end_date__lt=day),
+        "balance": balances(day, [pk]).get(pk, 0),
+        "bills": bills,
+        "held_in": RunItem.objects.filter(run__in=live_runs(), parcel=parcel, status="held").select_related("run"),
+        "attachments": parcel.case_file.attachments.filter(voided_at=None).select_related("recorded_by"),
+        "timeline": sorted(_timeline(parcel, bills, labels, actor_of(request)), reverse=True),
+    }
+    return render(request, "desk/parcel.html", context)

@@ -1,0 +1,117 @@
+"""Leading an empty installation's first user to a village that can bill."""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+from django.contrib.auth import login
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+
+from billing.rates.forms import RateForm
+from billing.rates.models import RateSchedule
+from billing.rates.services import adopt_rates
+from parcels.models import Parcel
+from parcels.settings import CLASS_PREFIX
+from stormwater.core import clock
+from stormwater.core.access import actor_of, public, requires
+from stormwater.core.dated import BEGINNING
+from stormwater.core.forms import form_page
+from stormwater.core.roles import Permission
+from stormwater.core.settings import GROUPS, Settings, change_settings
+from stormwater.core.users.forms import FirstUserForm
+from stormwater.core.users.services import create_first_administrator, has_people
+from stormwater.desk.ordinance.forms import ProfileForm, SettingsForm
+from stormwater.desk.ordinance.services import load_ordinance
+
+
+class Step(NamedTuple):
+    title: str
+    view: str
+    permission: Permission
+    is_done: bool
+
+
+def steps() -> list[Step]:
+    """Worked out from the data, so that steps done by command count too."""
+    settings = Settings()
+    has_classes = any(key.startswith(CLASS_PREFIX) for key in settings.timelines)
+    return [
+        Step("Administrator account", "setup_first_user", Permission.ADMINISTER, has_people()),
+        Step("Ordinance", "setup_ordinance", Permission.ADMINISTER, has_classes),
+        Step("Village and letterhead", "setup_village", Permission.EDIT_SETTINGS, not settings.blanks(clock.today())),
+        Step("Rate resolution", "setup_rates", Permission.EDIT_RATES, RateSchedule.standing().exists()),
+        Step("Parcel roll", "roll_import_upload", Permission.IMPORT_ROLL, Parcel.objects.exists()),
+    ]
+
+
+def _next(after: int) -> str:
+    return reverse(next((step.view for step in steps()[after:] if not step.is_done), "home"))
+
+
+def _page(request: HttpRequest, number: int, form: Any, save: Any, **context: Any) -> HttpResponse:
+    all_steps = steps()
+    page: dict[str, Any] = {
+        "title": all_steps[number - 1].title,
+        "submit": "Save and continue",
+        "steps": all_steps,
+        "number": number,
+    }
+    return form_page(request, form, save, template="desk/setup.html", **page, **context)
+
+
+@public
+def first_user(request: HttpRequest) -> HttpResponse:
+    if has_people():
+        return redirect("home")
+
+    def save(values: dict[str, Any]) -> str:
+        login(request, create_first_administrator(**values))
+        return _next(1)
+
+    intro = (
+        "Welcome. Five short steps take you to your first bills. This first account is both administrator and clerk."
+    )
+    return _page(request, 1, FirstUserForm, save, intro=intro)
+
+
+@requires(Permission.ADMINISTER)
+def ordinance(request: HttpRequest) -> HttpResponse:
+    def save(values: dict[str, Any]) -> str:
+        load_ordinance(**values, actor=actor_of(request))
+        # Always shown next: a profile's own name and address may be another village's.
+        return reverse("setup_village")
+
+    intro = "Choose the one nearest your own. You can change its classes and settings afterwards."
+    return _page(request, 2, ProfileForm, save, intro=intro)
+
+
+@requires(Permission.EDIT_SETTINGS)
+def village(request: HttpRequest) -> HttpResponse:
+    settings, today = Settings(), clock.today()
+    lacking = [spec for spec in GROUPS["terms"].specs if settings.get(spec.key, today) is None]
+    specs = [*GROUPS["letterhead"].specs, *lacking]
+
+    def save(values: dict[str, Any]) -> str:
+        change_settings(values=values, effective_date=BEGINNING, note="Set-up", actor=actor_of(request))
+        return _next(3)
+
+    intro = "This is printed on every bill."
+    if lacking:
+        intro += (
+            " The last questions are on points that the ordinance you chose does not settle. Answer from your own code."
+        )
+    initial = {spec.key: settings.get(spec.key, today) for spec in specs}
+    return _page(request, 3, partial(SettingsForm, specs=specs, dated=False), save, initial=initial, intro=intro)
+
+
+@requires(Permission.EDIT_RATES)
+def rates(request: HttpRequest) -> HttpResponse:
+    def save(values: dict[str, Any]) -> str:
+        adopt_rates(**values, actor=actor_of(request))
+        return _next(4)
+
+    intro = "Copy these from the board's resolution. No period before its date can be billed."
+    return _page(
+        request, 4, RateForm, save, initial={"effective_date": clock.today().replace(month=1, day=1)}, intro=intro
+    )

@@ -1,0 +1,24 @@
+from django.urls import path
+
+from stormwater.desk import setup
+from stormwater.desk.home import home
+from stormwater.desk.ordinance import views as ordinance
+from stormwater.desk.parcel_list import parcel_list
+from stormwater.desk.parcel_page import parcel_page
+
+urlpatterns = [
+    path("", home, name="home"),
+    path("parcels/", parcel_list, name="parcels"),
+    path("parcels/<int:pk>/", parcel_page, name="parcel"),
+    path("setup/", setup.first_user, name="setup_first_user"),
+    path("setup/ordinance/", setup.ordinance, name="setup_ordinance"),
+    path("setup/village/", setup.village, name="setup_village"),
+    path("setup/rates/", setup.rates, name="setup_rates"),
+    path("settings/", ordinance.overview, name="settings"),
+    path("settings/history/", ordinance.history, name="settings_history"),
+    path("settings/history/<int:pk>/void/", ordinance.void, name="setting_void"),
+    path("settings/ordinance/", ordinance.load, name="ordinance_load"),
+    path("settings/classes/", ordinance.edit_class, name="class_add"),
+    path("settings/classes/<slug:name>/", ordinance.edit_class, name="class_edit"),
+    path("settings/<slug:slug>/", ordinance.edit_group, name="settings_group"),
+]

@@ -1,0 +1,8 @@
+from django.urls import include, path
+
+urlpatterns = [
+    path("", include("stormwater.desk.urls")),
+    path("", include("stormwater.core.urls")),
+    path("", include("parcels.urls")),
+    path("", include("billing.urls")),
+]

@@ -1,0 +1,138 @@
+"""A whole installation in a folder of its own, driven through real processes.
+
+It is on PostgreSQL and Redis when DATABASE_URL and REDIS_URL are set, with a database of its own on that server.
+"""
+
+import csv
+import io
+import os
+import re
+import socket
+import sqlite3
+import subprocess
+import sys
+import time
+import uuid
+from contextlib import closing
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import psycopg
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def wait_for(check, seconds=90, pause=0.05):
+    """The deadline only keeps a broken test from hanging."""
+    deadline = time.monotonic() + seconds
+    while not (result := check()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(pause)
+    return result
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def drop_triggers(cursor):
+    """What someone with the database's own tools could do."""
+    on_postgresql = cursor.db.vendor == "postgresql"
+    if on_postgresql:
+        cursor.execute("SET CONSTRAINTS ALL IMMEDIATE")
+    for table in ("billing_entry", "billing_billline"):
+        for action in ("update", "delete"):
+            cursor.execute(f"DROP TRIGGER {table}_no_{action}" + (f" ON {table}" if on_postgresql else ""))
+
+
+class Installation:
+    def __init__(self, folder, **env):
+        self.folder, self.home = folder, folder / "home"
+        self.home.mkdir()
+        self.server_url = os.environ.get("DATABASE_URL")
+        self.database = f"stormwater_test_{uuid.uuid4().hex[:12]}"
+        self.processes = []
+        self.env = {
+            **{name: value for name, value in os.environ.items() if not name.startswith(("STORMWATER_", "EMAIL_"))},
+            "DJANGO_SETTINGS_MODULE": "tests.settings",
+            "PYTHONPATH": str(ROOT),
+            "STORMWATER_HOME": str(self.home),
+            "STORMWATER_TEST_HOME": "1",
+            **env,
+        }
+        if self.server_url:
+            self.env["DATABASE_URL"] = urlsplit(self.server_url)._replace(path=f"/{self.database}").geturl()
+
+    def __enter__(self):
+        self._on_server(f"CREATE DATABASE {self.database}")
+        return self
+
+    def __exit__(self, *error):
+        for process in self.processes:
+            process.kill()
+            process.wait()
+            process.stdin.close()
+        self._on_server(f"DROP DATABASE {self.database} WITH (FORCE)")
+
+    def _on_server(self, statement):
+        if self.server_url:
+            with psycopg.connect(self.server_url, autocommit=True) as connection:
+                connection.execute(statement)
+
+    def set_today(self, day):
+        self.write("today.new", day).replace(self.home / "today")
+
+    def write(self, name, text):
+        (self.folder / name).write_text(text, encoding="utf-8")
+        return self.folder / name
+
+    def command(self, *arguments):
+        return [sys.executable, str(ROOT / "manage.py"), *map(str, arguments)]
+
+    def run(self, *arguments, check=True):
+        done = subprocess.run(self.command(*arguments), env=self.env, capture_output=True, encoding="utf-8")
+        assert "Traceback" not in done.stderr, done.stderr
+        assert not (check and done.returncode), done.stderr
+        return done
+
+    def report(self, *arguments):
+        return list(csv.DictReader(io.StringIO(self.run("report", *arguments).stdout)))
+
+    def start(self, *arguments, command=None, **env):
+        """A process that is left running. What it prints goes to its `log`."""
+        log = self.folder / f"process-{len(self.processes)}.log"
+        with log.open("w") as out:
+            process = subprocess.Popen(
+                command or self.command(*arguments), env=self.env | env, stdin=subprocess.PIPE, stdout=out, stderr=out
+            )
+        process.log = log
+        self.processes.append(process)
+        return process
+
+    def serve(self, *flags, **env):
+        self.server = self.start("serve", "--port", 0, *flags, **env)
+        return self.address_of(self.server)
+
+    def address_of(self, server):
+        def address():
+            assert server.poll() is None, server.log.read_text()
+            return re.search(r"running at (http://\S+)/\n", server.log.read_text())
+
+        return wait_for(address)[1]
+
+    def connect(self):
+        if self.server_url:
+            return closing(psycopg.connect(self.env["DATABASE_URL"], autocommit=True))
+        return closing(sqlite3.connect(self.home / "stormwater.sqlite3", timeout=60, isolation_level=None))
+
+    def rows(self, query):
+        with self.connect() as connection:
+            return connection.execute(query).fetchall()
+
+    def count(self, table):
+        return self.rows(f"SELECT count(*) FROM {table}")[0][0]
+
+    def outbox(self):
+        return "".join(path.read_text() for path in sorted(self.home.glob("outbox/*")))

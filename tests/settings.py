@@ -1,0 +1,21 @@
+"""The real settings, in a throwaway folder, with a clock that tests can move."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+# A server or command that a test starts is given its folder. Anything else must never use a real one.
+if not os.environ.get("STORMWATER_TEST_HOME"):
+    os.environ["STORMWATER_HOME"] = tempfile.mkdtemp(prefix="stormwater-tests-")
+    os.environ.pop("EMAIL_URL", None)
+    atexit.register(shutil.rmtree, os.environ["STORMWATER_HOME"], ignore_errors=True)
+
+from stormwater.settings import *  # noqa: F403
+from stormwater.settings import HOME
+
+CLOCK_FILE = HOME / "today"
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+JOB_LEASE_SECONDS = 8
+JOB_SWEEP_SECONDS = 1
+DAILY_JOBS_SECONDS = int(os.environ.get("STORMWATER_TEST_DAILY_SECONDS", 3600))
