@@ -1,16 +1,13 @@
 """One bill. Its page is here, above `bills`, because it asks the calculator whether the bill still holds."""
 
-import contextlib
-
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from billing.bills import documents
-from billing.runs.calculator import Calculator
+from billing.runs.calculator import charge_now
 from billing.runs.work import proposed_rebill
 from stormwater.core import clock
 from stormwater.core.access import requires
-from stormwater.core.errors import Refusal
 from stormwater.core.pdf import pdf_response
 from stormwater.core.roles import Permission
 
@@ -24,11 +21,8 @@ def bill(request: HttpRequest, pk: int) -> HttpResponse:
         "entries": found.entries.select_related("recorded_by").order_by("pk"),
     }
     if not found.cancelled_date:
-        # With its rates voided there is nothing to compare it with.
-        with contextlib.suppress(Refusal):
-            parcel_id = found.account.parcel_id
-            charge = Calculator(found.service, found.bill_date).calculate([parcel_id])[parcel_id].charge
-            context |= {"rebill": proposed_rebill(found.cents, charge), "rebill_lines": charge.lines if charge else ()}
+        charge = charge_now(found.service, found.bill_date, found.account.parcel_id)
+        context |= {"rebill": proposed_rebill(found.cents, charge), "rebill_lines": charge.lines if charge else ()}
     return render(request, "billing/bill.html", context)
 
 

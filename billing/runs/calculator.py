@@ -172,3 +172,11 @@ class Calculator:
             days = span_in_words(others[0].start, others[-1].end)
             cautions.append(f"{days} belongs to the {other}, and is not yet charged there.")
         return " ".join(cautions)
+
+
+def charge_now(period: Period, bill_date: date, parcel_id: int) -> Charge | None:
+    """What one parcel would be charged on today's records. None without a rate, or off the period's channels."""
+    try:
+        return Calculator(period, bill_date).calculate([parcel_id])[parcel_id].charge
+    except Refusal:
+        return None

@@ -11,16 +11,17 @@ from django.urls import reverse
 from django.utils import timezone
 
 from adjustments.queries import multipliers_of
-from billing.bills.rules import address_of
+from billing.bills.rules import Period, address_of
 from billing.ledger.queries import balances
 from billing.models import Bill, Entry, RunItem
 from billing.rates.queries import load_law, rate_schedules
+from billing.runs.calculator import charge_now
 from billing.runs.queries import live_runs
 from parcels import queries
 from parcels.imports.comparing import show_fact
 from parcels.models import Parcel
 from parcels.roll import LABELS
-from parcels.rules import CHANNELS
+from parcels.rules import CHANNELS, Channel
 from stormwater.core import clock
 from stormwater.core.access import actor_of, requires
 from stormwater.core.forms import DateField
@@ -108,8 +109,11 @@ def parcel_page(request: HttpRequest, pk: int) -> HttpResponse:
     labels = queries.class_labels(law.classes.on(day) or {})
     bills = list(Bill.objects.filter(account__parcel=parcel).select_related("mailing").order_by("-bill_date", "-pk"))
     multipliers = multipliers_of([pk]).get(pk)
+    period = Period(day.year) if assessment.channel == Channel.TAX_ROLL else Period.quarter_of(day)
     context = {
         "parcel": parcel,
+        "period": period,
+        "charge": charge_now(period, day, pk),
         "on": day,
         "is_today": day == today,
         "day_form": asked,
