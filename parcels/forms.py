@@ -9,6 +9,9 @@ from parcels.rules import CHANNELS
 from stormwater.core import casefiles, clock
 from stormwater.core.forms import DateField, FileField, NumberField, ReasonForm, TextField
 
+# Further off than this, a date is a mistyped year.
+AHEAD = 2 * 366
+
 
 def _text(name: str, **options: Any) -> TextField:
     return TextField(**{"label": LABELS[name], "max_length": LONGEST_TEXT[name], "required": False, **options})
@@ -24,7 +27,9 @@ def _source(help_text: str, *, required: bool = False) -> TextField:
 
 class FactsForm(forms.Form):
     effective_date = DateField(
-        label="In effect from", help_text="The day the change happened, not the day you enter it."
+        most_days_ahead=AHEAD,
+        label="In effect from",
+        help_text="The day the change happened, not the day you enter it.",
     )
     customer_class = forms.ChoiceField(label=LABELS["customer_class"], required=False)
     dwelling_units = NumberField(
@@ -70,20 +75,24 @@ class FactsForm(forms.Form):
                 self.add_error(
                     name, "Enter a number. To make it unknown again, void its entry in the parcel's history."
                 )
-        # Facts left as shown are restated only when nothing but the date was changed.
-        dating = {"effective_date", "note", "number"}
-        edited = set(self.changed_data) - dating
-        return {name: value for name, value in self.cleaned_data.items() if not edited or name in edited | dating}
+        values = self.cleaned_data
+        untouched = [name for name in values if name in LABELS and name not in self.changed_data]
+        return {"if_unknown": {name: values.pop(name) for name in untouched}, **values}
 
 
 class NewParcelForm(FactsForm):
     number = TextField(label="Parcel number", max_length=numbers.LONGEST)
     owner = _text("owner")
-    field_order = ["number", "effective_date", "owner"]
+    is_distinct = forms.BooleanField(
+        label="It is a different parcel from any whose number looks like it", required=False
+    )
+    field_order = ["number", "is_distinct", "effective_date", "owner"]
 
 
 class OwnerForm(forms.Form):
-    effective_date = DateField(label="Owner from", help_text="The day of the sale. Any debt stays with the parcel.")
+    effective_date = DateField(
+        most_days_ahead=AHEAD, label="Owner from", help_text="The day of the sale. Any debt stays with the parcel."
+    )
     owner = _text("owner", required=True)
     mailing_address = _text("mailing_address", rows=3, help_text="Without one, bills go to the site address.")
     email = forms.EmailField(label=LABELS["email"], required=False, max_length=LONGEST_TEXT["email"])
@@ -92,12 +101,12 @@ class OwnerForm(forms.Form):
 
 class AreaForm(forms.Form):
     impervious_sqft = _area("impervious_sqft")
-    effective_date = DateField(label="In effect from")
+    effective_date = DateField(most_days_ahead=AHEAD, label="In effect from")
     note = _source("The best available information: a survey, aerial photography, a site visit.", required=True)
 
 
 class ExcuseForm(ReasonForm):
-    effective_date = DateField(label="From")
+    effective_date = DateField(most_days_ahead=AHEAD, label="From")
     field_order = ["effective_date"]
 
 

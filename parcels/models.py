@@ -23,7 +23,7 @@ class Parcel(models.Model):
 
 
 class RollImport(Voidable):
-    """One parcel file, from its upload to what it changed. Voiding it voids the rows it wrote."""
+    """One parcel file, from its upload to what it changed. Voiding it voids any rows that it wrote."""
 
     class Status(models.TextChoices):
         MAPPING = "mapping", "Needs its columns matched"
@@ -55,6 +55,7 @@ class Finding(models.Model):
         SET_ASIDE = "set_aside", "Set aside"
         CONFLICT = "conflict", "Conflict"
         REVIEW = "review", "To review"
+        GAP = "gap", "Still held for earlier days"
         CONFIRM = "confirm", "To confirm"
         MISSING = "missing", "Missing from the file"
         CHANGED = "changed", "Changed"

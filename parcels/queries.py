@@ -7,11 +7,12 @@ from decimal import Decimal
 from itertools import islice
 from operator import itemgetter
 
-from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, Subquery, When
 
 from parcels import numbers
+from parcels.addresses import ABBREVIATIONS
 from parcels.models import Excuse, Ownership, Parcel, ParcelFacts, TwinReview
-from parcels.roll import Facts, History, Law, Roll, Statement, fold
+from parcels.roll import RANKS, Facts, History, Law, Roll, Statement, fold
 from parcels.rules import ClassRule, read_class_rule
 from parcels.settings import CLASS_PREFIX
 from stormwater.core.dated import Timeline
@@ -113,7 +114,10 @@ def search(parcels: QuerySet[Parcel], text: str) -> QuerySet[Parcel]:
     if not words:
         return parcels.filter(key=numbers.key_of(text))
     for word in words:
-        parcels = parcels.filter(search_text__contains=word)
+        short = ABBREVIATIONS.get(word, "")
+        parcels = parcels.filter(
+            Q(search_text__contains=word) | Q(address_key__contains=short if len(short) > 1 else word)
+        )
     return parcels
 
 
@@ -121,10 +125,21 @@ def fact_on(field: str, day: date, parcel: str = "pk") -> Subquery:
     """One fact as a column of a query on parcels. It agrees with `roll.fold`."""
     model = Ownership if field == "owner" else ParcelFacts
     rows = model.standing().filter(parcel=OuterRef(parcel), effective_date__lte=day, **{f"{field}__isnull": False})
-    order = ["-effective_date", "-id"]
-    if field == "impervious_sqft":
-        rows, order = rows.alias(determined=Q(source=Source.DECISION)), ["-determined", *order]
-    return Subquery(rows.order_by(*order).values(field)[:1])
+    rank = Case(*(When(source=source, then=rank) for source, rank in RANKS.items()), default=0)
+    return Subquery(rows.order_by(rank.desc(), "-effective_date", "-id").values(field)[:1])
+
+
+def with_assumed_units() -> QuerySet[Parcel]:
+    """Parcels whose number of dwelling units nobody has stated, so that a default stands in for it."""
+    stated = ParcelFacts.standing().filter(parcel=OuterRef("pk"), dwelling_units__isnull=False)
+    return Parcel.objects.filter(Exists(stated), ~Exists(stated.exclude(source=Source.ASSUMED)))
+
+
+def look_alikes(number: str) -> list[str]:
+    likenesses = numbers.likenesses(number)
+    return [
+        other for other in Parcel.objects.values_list("number", flat=True) if likenesses & numbers.likenesses(other)
+    ]
 
 
 def find_parcels(typed: Iterable[str]) -> tuple[list[Parcel], list[str]]:

@@ -1,5 +1,6 @@
 """A parcel's standing on a day: its dated facts, its site, and the rule of its class."""
 
+import hashlib
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -17,7 +18,8 @@ from stormwater.core.dated import Timeline
 from stormwater.core.money import show_number
 from stormwater.core.text import count_of, quoted
 
-DECISION = "decision"
+# An assumption never replaces a known value, and only a determination replaces a determination.
+RANKS = {"assumed": -1, "decision": 1}
 _NOTHING: Timeline[Any] = Timeline()
 
 
@@ -63,17 +65,15 @@ class Statement(NamedTuple):
 
 
 def fold(statements: Iterable[Statement]) -> Timeline[Facts]:
-    """Each fact holds until a later row states it. Only a determination replaces a determined area."""
+    """Each fact holds until a later row states it, from a source that is at least as good."""
     known: dict[str, Any] = {}
-    determined = False
+    ranks: dict[str, int] = {}
     days = []
     for day, source, values in statements:
-        area = known.get("impervious_sqft")
-        known.update(values)
-        if "impervious_sqft" in values and source == DECISION:
-            determined = True
-        elif determined:
-            known["impervious_sqft"] = area
+        rank = RANKS.get(source, 0)
+        for name, value in values.items():
+            if rank >= ranks.get(name, rank):
+                known[name], ranks[name] = value, rank
         days.append((day, Facts(**known)))
     return Timeline(days)
 
@@ -120,6 +120,8 @@ class Share(NamedTuple):
     weights: tuple[int, ...]
     position: int
     words: str
+    # Differs whenever the parcels or their weights do.
+    division: str
 
 
 class Assessment(NamedTuple):
@@ -228,8 +230,7 @@ class Roll:
 
     def _count_erus(self, rule: ClassRule, units: int | None, areas: Facts, day: date) -> Count:
         # Most of a roll is homes with the same answer.
-        by_area = rule.basis.endswith("_area") or rule.tiers
-        key = (rule.name, day, units, *((areas.impervious_sqft, areas.gross_sqft) if by_area else ()))
+        key = (rule.name, day, units, *((areas.impervious_sqft, areas.gross_sqft) if rule.is_by_area else ()))
         if key not in self._counts:
             self._counts[key] = count_erus(
                 rule,
@@ -264,7 +265,8 @@ class Roll:
         sharers.sort(key=lambda member: _in_number_order(member.history))
         rule = _rule_of_site(master, sharers)
         weights, portions = _weights(rule, sharers, history.number)
-        dwellings = sum(member.facts.dwelling_units or 0 for member in sharers)
+        counts = [member.facts.dwelling_units for member in sharers]
+        dwellings = None if None in counts else sum(count or 0 for count in counts)
         try:
             whole = self._count_erus(rule, dwellings, master.facts, day)
         except Held as held:
@@ -272,10 +274,11 @@ class Roll:
         opening = f"Site {history.number} is shared by {count_of(len(sharers), 'parcel')} and is worked out as a whole."
         outcomes: dict[int, tuple[Count, Share] | None] = {history.id: None}
         total = sum(weights)
+        division = hashlib.sha256(repr(([member.history.id for member in sharers], weights)).encode()).hexdigest()[:16]
         for position, (member, portion) in enumerate(zip(sharers, portions, strict=True)):
             erus = whole.erus * weights[position] / total
             working = (opening, *whole.working, f"This parcel's share is {portion}: {show_erus(erus)}.")
-            outcomes[member.history.id] = Count(erus, working), Share(whole.erus, weights, position, portion)
+            outcomes[member.history.id] = Count(erus, working), Share(whole.erus, weights, position, portion, division)
         return outcomes
 
 
@@ -298,8 +301,10 @@ def _is_common_area(master: _Member, units: list[_Member]) -> bool:
         return True
     if master.rule and not master.rule.is_worked_out_by_site:
         return not master.facts.dwelling_units
-    are_homes = any(unit.rule and not unit.rule.share_equally and unit.facts.dwelling_units for unit in units)
-    return are_homes and not master.facts.dwelling_units
+    homes = [unit.rule for unit in units if unit.rule and not unit.rule.share_equally and unit.facts.dwelling_units]
+    # A business's area would go uncharged if it passed to homes that are not charged by area.
+    is_business = master.rule and master.rule.share_equally and not any(rule.is_by_area for rule in homes)
+    return bool(homes) and not is_business and not master.facts.dwelling_units
 
 
 def _rule_of_site(master: _Member, sharers: list[_Member]) -> ClassRule:
@@ -310,6 +315,8 @@ def _rule_of_site(master: _Member, sharers: list[_Member]) -> ClassRule:
             if member.history.twin:
                 raise Held(f"It may be a miskeyed copy of parcel {member.history.twin}.")
             rule = _checked(member.facts, member.rule)
+            if rule.needs_dwelling_units and member.facts.dwelling_units is None:
+                raise Held("The number of dwelling units is not known.")
         except Held as held:
             raise Held(f"{site}, parcel {member.history.number}: {held}") from None
         rules[rule.name] = rule

@@ -73,8 +73,12 @@ class ClassRule:
         return self.basis == "dwelling_units" or bool(self.minimum_per_dwelling)
 
     @property
+    def is_by_area(self) -> bool:
+        return self.basis.endswith("_area") or bool(self.tiers)
+
+    @property
     def is_worked_out_by_site(self) -> bool:
-        return self.basis not in ("parcel", "none") or bool(self.tiers)
+        return self.is_by_area or self.basis == "dwelling_units"
 
 
 CLASS_KEYS = [field.name for field in fields(ClassRule) if field.name != "name"]
@@ -107,7 +111,7 @@ def read_class_rule(name: str, table: object) -> ClassRule:
     rule = ClassRule(name, **{key: value for key, value in given.items() if value is not None})  # type: ignore[arg-type]
     for low, high in [("minimum", "maximum"), ("fewest_dwelling_units", "most_dwelling_units")]:
         if None not in (getattr(rule, low), getattr(rule, high)) and getattr(rule, low) > getattr(rule, high):
-            raise section.refuse(low, f"is more than {high}")
+            raise section.refuse(low, f"is more than the {high}")
     return rule
 
 
@@ -130,13 +134,12 @@ def show_erus(erus: Fraction | Decimal) -> str:
 
 def check_dwelling_units(rule: ClassRule, units: int | None) -> None:
     if units is None:
-        if rule.needs_dwelling_units:
-            raise Held("The number of dwelling units is not known.")
-    elif rule.most_dwelling_units is not None and units > rule.most_dwelling_units:
+        return
+    if rule.most_dwelling_units is not None and units > rule.most_dwelling_units:
         raise Held(
             f"It has {count_of(units, 'dwelling unit')}, but its class allows at most {rule.most_dwelling_units}."
         )
-    elif rule.fewest_dwelling_units is not None and units < rule.fewest_dwelling_units:
+    if rule.fewest_dwelling_units is not None and units < rule.fewest_dwelling_units:
         raise Held(
             f"It has {count_of(units, 'dwelling unit')}, but its class needs at least {rule.fewest_dwelling_units}."
         )

@@ -1,5 +1,6 @@
 """Every change that staff make to a parcel."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from datetime import date
@@ -7,9 +8,11 @@ from decimal import Decimal
 from typing import Any
 
 from django.db import transaction
+from django.db.models import F, Q
 from django.utils import timezone
 
 from parcels import numbers, queries
+from parcels.addresses import address_key
 from parcels.models import Excuse, Ownership, Parcel, ParcelFacts, TwinReview
 from parcels.roll import Facts, Statement, fold
 from parcels.rules import read_class_rule
@@ -51,7 +54,7 @@ def index_parcel(parcel: Parcel, statements: Iterable[Statement]) -> bool:
     texts = [parcel.number, latest.site_address, latest.mailing_address, *(facts.owner for facts in history)]
     before = parcel.search_text, parcel.address_key
     parcel.search_text = " ".join(dict.fromkeys(squash(text) for text in texts if text))
-    parcel.address_key = squash(latest.site_address or "")
+    parcel.address_key = address_key(latest.site_address or "")
     return before != (parcel.search_text, parcel.address_key)
 
 
@@ -59,6 +62,11 @@ def refresh_search(parcels: Collection[Parcel], *, actor: User) -> list[TwinRevi
     statements = queries.statements_of([parcel.pk for parcel in parcels])
     changed = [parcel for parcel in parcels if index_parcel(parcel, statements[parcel.pk])]
     Parcel.objects.bulk_update(changed, ["search_text", "address_key"], batch_size=100)
+    if changed:
+        # A corrected address ends the doubt.
+        queries.open_twin_reviews().filter(
+            ~Q(parcel__address_key=F("twin__address_key")) | Q(parcel__address_key="")
+        ).delete()
     return hold_twins(changed, actor=actor)
 
 
@@ -77,11 +85,25 @@ def hold_twins(parcels: Collection[Parcel], *, actor: User) -> list[TwinReview]:
 
 
 @transaction.atomic
-def add_parcel(*, number: str, effective_date: date, values: Mapping[str, Any], note: str = "", actor: User) -> Parcel:
+def add_parcel(
+    *,
+    number: str,
+    effective_date: date,
+    values: Mapping[str, Any],
+    note: str = "",
+    is_distinct: bool = False,
+    actor: User,
+) -> Parcel:
     actor.require(Permission.EDIT_PARCELS)
     Lock.take("roll")
     if Parcel.objects.filter(key=numbers.key_of(number)).exists():
         raise Refusal(f"Parcel {number} is already on the roll.", field="number")
+    if not is_distinct and (alike := queries.look_alikes(number)):
+        raise Refusal(
+            f"Parcel {alike[0]} is on the roll, and differs only in punctuation or leading zeros. "
+            "If this really is another parcel, tick the box that says so.",
+            field="number",
+        )
     parcel = new_parcel(number, CaseFile.objects.create())
     parcel.save()
     _record(
@@ -92,12 +114,23 @@ def add_parcel(*, number: str, effective_date: date, values: Mapping[str, Any], 
 
 @transaction.atomic
 def change_facts(
-    *, parcel: Parcel, effective_date: date, values: Mapping[str, Any], note: str = "", actor: User
+    *,
+    parcel: Parcel,
+    effective_date: date,
+    values: Mapping[str, Any],
+    if_unknown: Mapping[str, Any] | None = None,
+    note: str = "",
+    actor: User,
 ) -> None:
-    """Record the values that differ from those in force that day. None leaves a fact as it is."""
+    """Record the values that differ from those in force that day. None leaves a fact as it is.
+
+    `if_unknown` are facts known from a later day, which then also hold from this one where nothing else does.
+    """
     actor.require(Permission.EDIT_PARCELS)
     statements = _lock(parcel)
-    changes = _changes(parcel, statements, values, effective_date)
+    known = fold(statements).on(effective_date) or Facts()
+    gaps = {name: value for name, value in (if_unknown or {}).items() if getattr(known, name) is None}
+    changes = _changes(parcel, statements, gaps | dict(values), effective_date)
     if not changes:
         raise Refusal(f"Nothing here differs from what is already in force on {in_words(effective_date)}.")
     area = queries.determined_area(statements, effective_date)
@@ -128,7 +161,8 @@ def change_owner(
 def determine_area(*, parcel: Parcel, effective_date: date, impervious_sqft: Decimal, note: str, actor: User) -> None:
     """The director determines impervious area from the best available information. No import overrides it."""
     actor.require(Permission.DECIDE)
-    _lock(parcel)
+    if site := (fold(_lock(parcel)).on(effective_date) or Facts()).site:
+        raise Refusal(f"This parcel shares a site, which is measured once. Determine the area on parcel {site}.")
     _record(parcel, {"impervious_sqft": impervious_sqft}, effective_date, Source.DECISION, note, actor)
 
 
@@ -203,7 +237,12 @@ def decide_twin(*, parcel: Parcel, is_copy: bool, reason: str, actor: User) -> N
 
 
 def change_class_rule(*, name: str, table: Mapping[str, Any], effective_date: date, note: str, actor: User) -> None:
-    read_class_rule(name, table)
+    try:
+        read_class_rule(name, table)
+    except Refusal as refusal:
+        # A form's reader sees a field, not a key of a file.
+        words = re.sub(r"^classes\.\S+", "This", str(refusal)).replace("_", " ")
+        raise Refusal(words, field=refusal.field) from None
     if not change_settings(
         values={CLASS_PREFIX + name: dict(table)}, effective_date=effective_date, note=note, actor=actor
     ):

@@ -10,7 +10,7 @@ declare(
         "eru.square_feet",
         "Square feet per ERU, where the ordinance fixes it",
         "number",
-        "Leave blank where a board resolution sets it. A rate schedule that gives a size takes precedence.",
+        "Leave blank where a board resolution sets it. No rate schedule can override it.",
         most=1_000_000,
     ),
 )

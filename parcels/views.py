@@ -19,6 +19,7 @@ from stormwater.core.forms import ReasonForm, form_page
 from stormwater.core.models import Attachment
 from stormwater.core.roles import Permission
 
+NEEDED = ("customer_class", "dwelling_units", "impervious_sqft", "mailing_address")
 ROWS: dict[str, type[services.DatedParcelRow]] = {"facts": ParcelFacts, "owner": Ownership, "excuse": Excuse}
 
 
@@ -37,17 +38,18 @@ def _parcel_form(
 
 
 def _start_of_missing_fact(parcel: Parcel, *names: str) -> tuple[Facts, dict[str, Any]]:
-    """Today's facts. A fact that was never known is dated from the parcel's first day, or it would stay held."""
+    """Today's facts. A fact that it began without is dated from its first day, or earlier periods would stay held."""
     history, today = fold(queries.statements_of([parcel.pk])[parcel.pk]), clock.today()
     facts = history.on(today) or next(iter(history.values), Facts())
-    is_missing = history.dates and any(getattr(facts, name) is None for name in names)
+    is_missing = history.dates and any(getattr(history.values[0], name) is None for name in names)
     return facts, {"effective_date": history.dates[0] if is_missing else max([today, *history.dates[:1]])}
 
 
 @requires(Permission.EDIT_PARCELS)
 def add(request: HttpRequest) -> HttpResponse:
     def save(values: dict[str, Any]) -> str:
-        dated = {name: values.pop(name) for name in ("number", "effective_date", "note")}
+        dated = {name: values.pop(name) for name in ("number", "is_distinct", "effective_date", "note")}
+        del values["if_unknown"]
         parcel = services.add_parcel(**dated, values=values, actor=actor_of(request))
         messages.success(request, "The parcel was added.")
         return parcel.get_absolute_url()
@@ -68,10 +70,12 @@ def add(request: HttpRequest) -> HttpResponse:
 def facts(request: HttpRequest, pk: int) -> HttpResponse:
     parcel = get_object_or_404(Parcel, pk=pk)
 
-    def change(*, effective_date: Any, note: str, actor: Any, **values: Any) -> None:
-        services.change_facts(parcel=parcel, effective_date=effective_date, values=values, note=note, actor=actor)
+    def change(*, effective_date: Any, note: str, if_unknown: Any, actor: Any, **values: Any) -> None:
+        services.change_facts(
+            parcel=parcel, effective_date=effective_date, values=values, if_unknown=if_unknown, note=note, actor=actor
+        )
 
-    known, dated = _start_of_missing_fact(parcel, *(Facts._fields if "mend" in request.GET else ()))
+    known, dated = _start_of_missing_fact(parcel, *(NEEDED if "mend" in request.GET else ()))
     initial = {**known._asdict(), **dated}
     return _parcel_form(
         request, parcel, forms.FactsForm, change, "The change was recorded.", "Change facts", initial=initial

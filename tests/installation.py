@@ -58,6 +58,7 @@ class Installation:
             **{name: value for name, value in os.environ.items() if not name.startswith(("STORMWATER_", "EMAIL_"))},
             "DJANGO_SETTINGS_MODULE": "tests.settings",
             "PYTHONPATH": str(ROOT),
+            "PYTHONDONTWRITEBYTECODE": "",
             "STORMWATER_HOME": str(self.home),
             "STORMWATER_TEST_HOME": "1",
             **env,
@@ -122,17 +123,23 @@ class Installation:
 
         return wait_for(address)[1]
 
-    def connect(self):
+    def connect(self, timeout):
         if self.server_url:
             return closing(psycopg.connect(self.env["DATABASE_URL"], autocommit=True))
-        return closing(sqlite3.connect(self.home / "stormwater.sqlite3", timeout=60, isolation_level=None))
+        return closing(sqlite3.connect(self.home / "stormwater.sqlite3", timeout=timeout, isolation_level=None))
 
-    def rows(self, query):
-        with self.connect() as connection:
+    def rows(self, query, timeout=60):
+        with self.connect(timeout) as connection:
             return connection.execute(query).fetchall()
 
     def count(self, table):
         return self.rows(f"SELECT count(*) FROM {table}")[0][0]
+
+    def count_unless_locked(self, table):
+        try:
+            return self.rows(f"SELECT count(*) FROM {table}", timeout=0)[0][0]
+        except sqlite3.OperationalError:
+            return None
 
     def outbox(self):
         return "".join(path.read_text() for path in sorted(self.home.glob("outbox/*")))

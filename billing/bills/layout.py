@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 # Style, characters a line and lines, for a window 3.25 in wide and 0.625 in high.
 WINDOW_SIZES = [("large", 35, 4), ("medium", 43, 5), ("small", 53, 6)]
-CHARACTERS_A_LINE = 88
-FIRST_PAGE_LINES = 14
+CHARACTERS_A_LINE = 104
+FIRST_PAGE_LINES = 18
 
 
 class Window(NamedTuple):
@@ -29,4 +29,4 @@ def fit_window(addressee: str, address: str) -> Window:
 
 def fits_first_page(paragraphs: Iterable[str], rows: int) -> bool:
     lines = sum(len(textwrap.wrap(paragraph, CHARACTERS_A_LINE)) for paragraph in paragraphs)
-    return lines + rows / 2 <= FIRST_PAGE_LINES
+    return lines + rows * 0.75 <= FIRST_PAGE_LINES

@@ -91,6 +91,8 @@ class BillLine(models.Model):
     yearly_dollars = models.DecimalField(max_digits=12, decimal_places=4)
     multiplier = models.DecimalField(max_digits=7, decimal_places=6)
     cents = models.BigIntegerField()
+    # On a shared site: how it was divided, so that a unit billed later cannot take the shares past the whole.
+    division = models.CharField(max_length=16, default="")
     # A step a line: the inputs, the arithmetic, then the provision and the resolution.
     working = models.TextField()
 

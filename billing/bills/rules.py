@@ -6,6 +6,7 @@ from datetime import date
 from fractions import Fraction
 from functools import cached_property
 
+from parcels.addresses import Address, has_zip_code
 from parcels.roll import Facts
 from parcels.rules import Channel
 from stormwater.core.calendar import DAY, EARLIEST, LATEST
@@ -13,15 +14,6 @@ from stormwater.core.errors import Refusal
 from stormwater.core.text import quoted
 
 NO_OWNER = "Property owner"
-_ENDS_IN_ZIP = re.compile(r"\b\d{5}(-?\d{4})?$")
-_LAST_LINE = re.compile(
-    r"(?P<street>.+), ?(?P<city>[^,]+?),? (?P<state>[A-Z]{2}),? (?P<zip>\d{5}(-?\d{4})?)", re.IGNORECASE
-)
-_NO_COMMAS = re.compile(
-    r"(?P<street>.+\b(st|ave|rd|dr|ln|ct|blvd|way|ter|pl|cir|pkwy|trl|box \d+)\.?( (#|apt |unit |ste )\w+)?) "
-    r"(?P<city>[a-z][a-z .]+?),? (?P<state>[A-Z]{2}),? (?P<zip>\d{5}(-?\d{4})?)",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -90,15 +82,9 @@ def bill_number(run_id: int, parcel_id: int) -> str:
     return f"{run_id:03}-{parcel_id:06}-{check_digit(f'{run_id:03}{parcel_id:06}')}"
 
 
-def has_zip_code(address: str) -> bool:
-    return bool(_ENDS_IN_ZIP.search(address))
-
-
 def address_of(facts: Facts, city_line: str = "") -> str:
     """Bills go to the owner (billing, B): at the mailing address, or else at the site."""
     address = facts.mailing_address or facts.site_address or ""
     if address and not facts.mailing_address and city_line and not has_zip_code(address):
         return f"{address}\n{city_line}"
-    if "\n" not in address and (parts := _LAST_LINE.fullmatch(address) or _NO_COMMAS.fullmatch(address)):
-        return f"{parts['street']}\n{parts['city']}, {parts['state']} {parts['zip']}"
-    return address
+    return str(Address.parse(address))

@@ -5,11 +5,15 @@ from django import forms
 
 from billing.rates.models import PER
 from billing.rates.rules import MOST_DOLLARS, MOST_SQUARE_FEET
-from parcels.imports.mapping import RollMapping, locate_columns, suggest_columns
+from parcels.imports.mapping import RollMapping, locate_columns
 from parcels.imports.reading import open_roll
-from parcels.queries import find_parcels
+from parcels.imports.suggestions import suggest_columns
+from parcels.queries import classes_on, find_parcels
+from stormwater.core import clock
 from stormwater.core.errors import Refusal
 from stormwater.core.forms import DateField, FileField, NumberField, ReasonForm, TextField
+from stormwater.core.money import show_number
+from stormwater.core.settings import Settings
 from stormwater.core.tables.reading import MOST_BYTES
 from stormwater.core.text import listed, one_line, quoted
 
@@ -27,15 +31,16 @@ def _per(label: str) -> forms.ChoiceField:
 class RateForm(forms.Form):
     resolution = _resolution()
     effective_date = DateField(label="In effect from")
-    square_feet_per_eru = NumberField(
-        label="Square feet per ERU",
-        required=False,
-        max_value=MOST_SQUARE_FEET,
-        help_text="Needed unless the ordinance itself fixes it.",
-    )
+    square_feet_per_eru = NumberField(label="Square feet per ERU", required=False, max_value=MOST_SQUARE_FEET)
     dollars_per_eru = NumberField(label="Dollars per ERU", max_value=MOST_DOLLARS)
     base_dollars = NumberField(label="Base charge per parcel, dollars", required=False, max_value=MOST_DOLLARS)
     per = _per("Both amounts are for")
+
+    def __init__(self, *data: Any, **options: Any) -> None:
+        super().__init__(*data, **options)
+        fixed, size = Settings("eru.").get("eru.square_feet", clock.today()), self.fields["square_feet_per_eru"]
+        size.required = not fixed and any(rule.basis.endswith("_area") for rule in classes_on(clock.today()).values())
+        size.help_text = f"Leave it blank: the ordinance fixes it at {show_number(fixed)}." if fixed else ""
 
     def clean_square_feet_per_eru(self) -> Any:
         if self.cleaned_data["square_feet_per_eru"] == 0:

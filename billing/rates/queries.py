@@ -15,11 +15,11 @@ def rate_schedules() -> Timeline[RateSchedule]:
 
 
 def load_law(settings: Settings | None = None, schedules: Timeline[RateSchedule] | None = None) -> Law:
-    """The class rules, with the ERU size from the rate schedule or else from the ordinance."""
+    """The class rules, with the ERU size that the ordinance fixes or else the rate schedule gives."""
     settings, schedules = settings or Settings("classes.", "eru."), schedules or rate_schedules()
     fixed = settings.timeline("eru.square_feet")
     sizes = (
-        (day, getattr(schedules.on(day), "square_feet_per_eru", None) or fixed.on(day))
+        (day, fixed.on(day) or getattr(schedules.on(day), "square_feet_per_eru", None))
         for day in sorted({*schedules.dates, *fixed.dates})
     )
     return Law(class_rules(settings), Timeline(sizes))

@@ -10,6 +10,7 @@ from parcels.queries import class_rules
 from stormwater.core.calendar import in_words
 from stormwater.core.errors import Refusal
 from stormwater.core.models import Lock, Source, User
+from stormwater.core.money import show_number
 from stormwater.core.roles import Permission
 from stormwater.core.settings import Settings
 
@@ -40,7 +41,10 @@ def adopt_rates(
         )
     settings = Settings()
     by_area = any(rule.basis.endswith("_area") for rule in (class_rules(settings).on(effective_date) or {}).values())
-    if by_area and not square_feet_per_eru and not settings.get("eru.square_feet", effective_date):
+    fixed = settings.get("eru.square_feet", effective_date)
+    if fixed and square_feet_per_eru not in (None, fixed):
+        raise Refusal(f"The ordinance fixes one ERU at {show_number(fixed)} sq ft.", field="square_feet_per_eru")
+    if by_area and not square_feet_per_eru and not fixed:
         raise Refusal(
             f"The ordinance does not fix the ERU size, so the rates of {in_words(effective_date)} "
             "need square_feet_per_eru."

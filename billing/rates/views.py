@@ -44,7 +44,8 @@ def _schedule_context(pk: int) -> dict[str, Any]:
     return {
         "schedule": schedule,
         "last_day": last_day,
-        "size": schedule.square_feet_per_eru or settings.get("eru.square_feet", day),
+        "size": settings.get("eru.square_feet", day) or schedule.square_feet_per_eru,
+        "size_is_fixed": settings.get("eru.square_feet", day),
         "classes": [(rule, describe(rule), CHANNELS[rule.channel]) for rule in classes],
         "specials": specials.filter(start_date__lte=last_day) if last_day else specials,
         "letterhead": letterhead(settings, clock.today()),

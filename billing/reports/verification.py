@@ -41,9 +41,10 @@ def _entries() -> Iterator[str]:
     for key in Entry.objects.filter(~known | Q(debit=F("credit"))).values_list("key", flat=True):
         yield f"Entry {key} does not move a positive amount between two known codes."
     charges = Entry.objects.filter(kind=Entry.Kind.CHARGE)
-    for key in charges.exclude(account=F("bill__account"), effective_date=F("bill__bill_date")).values_list(
-        "key", flat=True
-    ):
+    its_bill = Bill.objects.filter(
+        pk=OuterRef("bill"), account=OuterRef("account"), bill_date=OuterRef("effective_date")
+    )
+    for key in charges.filter(~Exists(its_bill)).values_list("key", flat=True):
         yield f"Entry {key} is not on its bill's account and date."
 
 

@@ -11,10 +11,11 @@ from django.db import InterfaceError, OperationalError, transaction
 
 from adjustments.queries import multipliers_of
 from billing.bills.models import BillLine
-from billing.bills.rules import Period, address_of, has_zip_code
+from billing.bills.rules import Period, address_of
 from billing.rates.queries import load_law, rate_schedules, specials_of
 from billing.rates.rules import Special
 from billing.runs.rules import ONE, Charge, Status, Stretch, charge_parcel
+from parcels.addresses import has_zip_code
 from parcels.queries import load_roll
 from parcels.roll import Facts, History, Roll, Standing
 from parcels.rules import Channel
@@ -26,6 +27,8 @@ from stormwater.core.money import show_number
 from stormwater.core.settings import Settings
 
 logger = logging.getLogger(__name__)
+
+NO_ZIP_CODE = "Its address has no ZIP code."
 
 
 class Result(NamedTuple):
@@ -42,6 +45,7 @@ class _Charged(NamedTuple):
     end: date
     period: str
     multiplier: Decimal
+    division: str
 
 
 class Calculator:
@@ -81,7 +85,7 @@ class Calculator:
         roll = load_roll(parcel_ids, self.law)
         multipliers = multipliers_of(parcel_ids)
         specials = specials_of(parcel_ids, self.period.start, self.period.end)
-        charged = self._charged_days(parcel_ids)
+        charged = self._charged_days(list(roll.parcels))
         city_line = self.settings.get("letterhead.city_line", self.bill_date) or ""
         results = {}
         for parcel_id in parcel_ids:
@@ -97,10 +101,27 @@ class Calculator:
             address = address_of(facts, city_line)
             if charge.status == Status.BILLED and charge.channel == Channel.BILL and not address:
                 charge = charge.held("It has neither a mailing address nor a site address.")
+            elif charge.lines and (other := self._billed_on_other_shares(roll, parcel, charge, charged)):
+                charge = charge.held(
+                    f"Parcel {other.number} on its site was billed under other shares, so the site would not add up. "
+                    "That bill has to be put right first."
+                )
             elif charge.status != Status.HELD:
                 charge = charge._replace(caution=self._caution(parcel, charge, stretches, address))
             results[parcel_id] = Result(charge, parcel.number, facts, address)
         return results
+
+    def _billed_on_other_shares(
+        self, roll: Roll, parcel: History, charge: Charge, charged: dict[int, list[_Charged]]
+    ) -> History | None:
+        if not charged or any(days.period == str(self.period) for days in charged.get(parcel.id, [])):
+            return None
+        for basis, start, end, *_ in charge.lines:
+            for other in roll.site_members(parcel, start) if basis.share else []:
+                overlapping = (days for days in charged.get(other.id, []) if days.start <= end and start <= days.end)
+                if any(basis.share and days.division != basis.share.division for days in overlapping):
+                    return other
+        return None
 
     def _charged_days(self, parcel_ids: Sequence[int]) -> dict[int, list[_Charged]]:
         lines = BillLine.objects.filter(
@@ -111,7 +132,9 @@ class Calculator:
             end_date__gte=self.period.start,
         )
         found = defaultdict(list)
-        for row in lines.values_list("bill__account__parcel", "start_date", "end_date", "bill__period", "multiplier"):
+        for row in lines.values_list(
+            "bill__account__parcel", "start_date", "end_date", "bill__period", "multiplier", "division"
+        ):
             found[row[0]].append(_Charged(*row[1:]))
         return found
 
@@ -161,7 +184,7 @@ class Calculator:
                 f"Its class has no ERUs, but it has {show_number(facts.impervious_sqft)} sq ft of impervious area."
             )
         if charge.status == Status.BILLED and charge.channel == Channel.BILL and not has_zip_code(address):
-            cautions.append("Its address has no ZIP code.")
+            cautions.append(NO_ZIP_CODE)
         others = [
             s
             for s in stretches

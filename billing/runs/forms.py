@@ -1,4 +1,3 @@
-from datetime import date
 from typing import Any
 
 import django_filters
@@ -8,12 +7,14 @@ from django.db.models import QuerySet
 from billing.bills.rules import Period
 from billing.runs.models import ITEM_STATUSES, RunItem
 from billing.runs.queries import EXCEPTIONS
+from billing.runs.schedule import uses_tax_roll
 from parcels.models import Parcel
 from parcels.queries import search
 from parcels.rules import CHANNELS
 from stormwater.core import clock
 from stormwater.core.calendar import span_in_words
 from stormwater.core.forms import DateField
+from stormwater.core.settings import Settings
 
 
 class PeriodForm(forms.Form):
@@ -23,7 +24,7 @@ class PeriodForm(forms.Form):
         super().__init__(*data, **options)
         today = clock.today()
         quarters = [Period.quarter_of(today).shifted(step) for step in range(4, -25, -1)]
-        years = [Period(today.year + step) for step in range(2, -7, -1)]
+        years = [Period(today.year + step) for step in range(2, -7, -1)] if uses_tax_roll(Settings(), today) else []
         self.fields["period"].choices = [  # type: ignore[attr-defined]
             ("Quarterly bills", [(str(q), f"{q}: {span_in_words(q.start, q.end)}") for q in quarters]),
             ("Annual charges", [(str(year), f"{year}: on the December {year.year - 1} tax bill") for year in years]),
@@ -32,18 +33,16 @@ class PeriodForm(forms.Form):
 
 class ApproveForm(forms.Form):
     preview_number = forms.IntegerField(widget=forms.HiddenInput)
-    bill_date = DateField(label="Date of the bills", help_text="Today or an earlier day. The debt dates from it.")
-
-    def clean_bill_date(self) -> date:
-        if self.cleaned_data["bill_date"] > clock.today():
-            raise forms.ValidationError("It cannot be later than today.")
-        return self.cleaned_data["bill_date"]
+    bill_date = DateField(
+        label="Date of the bills", most_days_ahead=0, help_text="Today or an earlier day. The debt dates from it."
+    )
 
 
 class MailingForm(forms.Form):
     mailed_date = DateField(
         label="Day they go in the mail",
-        help_text="The due date is counted from it and printed on each bill. It may be a few days ahead.",
+        most_days_ahead=30,
+        help_text="The due date is counted from it and printed on each bill. It may be up to 30 days ahead.",
     )
 
 

@@ -5,14 +5,18 @@ from fractions import Fraction
 
 from django.db.models import Count, Q, QuerySet
 
+from adjustments.models import Multiplier
 from billing.bills.models import Bill, Mailing
 from billing.bills.rules import Period
+from billing.rates.models import RateSchedule, SpecialCharge
 from billing.runs import comparison
 from billing.runs.models import Run, RunItem
 from billing.runs.rules import Status
+from parcels.models import Excuse, ParcelFacts
 from parcels.queries import class_labels, class_rules
 from parcels.rules import Channel
 from stormwater.core.errors import Refusal
+from stormwater.core.models import Setting
 from stormwater.core.settings import Settings
 
 
@@ -43,6 +47,15 @@ def to_mail(run: Run) -> QuerySet[Bill]:
 
 def mailings_of(run: Run) -> QuerySet[Mailing]:
     return Mailing.standing().filter(run=run).order_by("pk")
+
+
+def is_stale(run: Run) -> bool:
+    """Whether anything that a charge depends on has been entered or voided since the preview began."""
+    if run.status != Run.Status.PREVIEWED or run.job is None:
+        return False
+    since = Q(recorded_at__gt=run.job.recorded_at) | Q(voided_at__gt=run.job.recorded_at)
+    inputs = (ParcelFacts, Excuse, Multiplier, RateSchedule, SpecialCharge, Setting)
+    return any(model.objects.filter(since).exists() for model in inputs)
 
 
 EXCEPTIONS = Q(status=Status.HELD) | ~Q(caution="")

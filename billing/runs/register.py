@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from django.db.models import F, OuterRef, QuerySet, Subquery
+from django.db.models import Case, F, OuterRef, QuerySet, Subquery, Value, When
+from django.db.models.functions import Coalesce
 from django.urls import reverse
 
 from billing.bills.models import Bill
@@ -21,12 +22,12 @@ def bill_link(row: Record) -> str | None:
 
 
 def register_columns(run: Run) -> list[Column]:
-    statuses = ITEM_STATUSES if run.approved_by_id else {**ITEM_STATUSES, "billed": "To bill"}
     return [
         Column("parcel", "Parcel", link=parcel_link, source="number", sort_by="sort_key"),
         Column("owner", "Owner", on_page=False),
         Column("class", "Class", source="customer_class", words=class_labels(classes_on(run.service.end))),
-        Column("status", "Status", words=statuses),
+        Column("status", "Status", on_page=False),
+        Column("progress", "Status", words={**ITEM_STATUSES, "waiting": "To bill"}, in_files=False),
         Column("channel", "Channel", words=CHANNELS, on_page=False),
         Column("erus", "ERUs", "number"),
         Column("amount", "Amount", "money", source="cents"),
@@ -43,7 +44,8 @@ def register_rows(run: Run, items: QuerySet[RunItem]) -> QuerySet[Any, Any]:
         *("parcel_id", "customer_class", "status", "channel", "erus", "cents", "reason", "caution"),
         number=F("parcel__number"),
         sort_key=F("parcel__sort_key"),
-        owner=fact_on("owner", run.work_date, parcel="parcel"),
+        progress=Case(When(status="billed", is_posted=False, then=Value("waiting")), default=F("status")),
+        owner=Coalesce(Subquery(bill.values("addressee")), fact_on("owner", run.work_date, parcel="parcel")),
         bill=Subquery(bill.values("number")),
         bill_id=Subquery(bill.values("pk")),
         due_date=Subquery(bill.filter(channel=Channel.BILL).values("mailing__due_date")),

@@ -51,7 +51,7 @@ def start_preview(*, period: Period, day: date, actor: User) -> tuple[Run, Job]:
         raise Busy(f"The {run} is {run.get_status_display().lower()}. Wait until that is done.")
     run.preview_number += 1
     run.compared_with = queries.last_posted_before(period)
-    if rate and not run.approved_by:
+    if rate:
         run.yearly_dollars_per_eru = rate.per_eru.yearly
     return run, _start(run, Status.PREVIEWING, day, actor)
 
@@ -79,7 +79,10 @@ def cancel_run(*, run: Run, reason: str, day: date, actor: User) -> Job:
     if run.status in (Status.CANCELLING, Status.CANCELLED):
         raise Refusal("This run is already cancelled.")
     if mailing := queries.mailings_of(run).first():
-        raise Refusal(f"Its mailing is recorded for {in_words(mailing.mailed_date)}, so it can no longer be cancelled.")
+        raise Refusal(
+            f"Its mailing is recorded for {in_words(mailing.mailed_date)}, so it cannot be cancelled. "
+            "If that day has not passed and nothing has left, withdraw the mailing first."
+        )
     if not reason.strip():
         raise Refusal("Give the reason.", field="reason")
     casefiles.log(run.case_file, f"Cancelled: {reason}", actor=actor)

@@ -9,7 +9,9 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from billing.bills.models import Bill, Mailing
+from billing.bills.terms import word_terms
 from billing.runs import forms, mailing, queries, register, schedule, services
+from billing.runs.calculator import NO_ZIP_CODE
 from billing.runs.models import Run
 from parcels.queries import class_choices
 from parcels.rules import Channel
@@ -75,6 +77,14 @@ def start(request: HttpRequest) -> HttpResponse:
     )
 
 
+def _to_post(run: Run) -> dict[str, Any]:
+    no_zip_code = Count("pk", filter=Q(caution__contains=NO_ZIP_CODE))
+    sums = queries.to_post(run).aggregate(
+        to_post=Count("pk"), to_post_cents=Sum("cents", default=0), no_zip_code=no_zip_code
+    )
+    return {name: int(value) for name, value in sums.items()}
+
+
 @requires(Permission.READ)
 def detail(request: HttpRequest, pk: int) -> HttpResponse:
     run = get_object_or_404(Run.objects.select_related("job", "compared_with"), pk=pk)
@@ -84,7 +94,9 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         by_channel = {channel.value: Count("pk", filter=Q(channel=channel)) for channel in Channel}
         context |= {
             "totals": queries.totals_of(run),
-            "to_post": queries.to_post(run).count(),
+            **_to_post(run),
+            "is_stale": queries.is_stale(run),
+            "terms": word_terms(Settings(), clock.today()),
             "to_mail": queries.to_mail(run).aggregate(all=Count("pk"), **by_channel),
             "sample": queries.to_mail(run).filter(channel=Channel.BILL).first(),
             "exception_count": exceptions.count(),
@@ -129,7 +141,6 @@ def approve(request: HttpRequest, pk: int) -> HttpResponse:
         jobs.send(services.approve_run(run=run, **values, actor=actor_of(request)))
         return run.get_absolute_url()
 
-    sums = queries.to_post(run).aggregate(count=Count("pk"), cents=Sum("cents", default=0))
     return form_page(
         request,
         forms.ApproveForm,
@@ -137,9 +148,8 @@ def approve(request: HttpRequest, pk: int) -> HttpResponse:
         initial={"preview_number": request.GET.get("preview", run.preview_number), "bill_date": clock.today()},
         template="billing/approve.html",
         run=run,
-        count=sums["count"],
-        cents=int(sums["cents"]),
         totals=queries.totals_of(run),
+        **_to_post(run),
     )
 
 
@@ -182,7 +192,7 @@ def mail(request: HttpRequest, pk: int) -> HttpResponse:
         initial={"mailed_date": clock.today()},
         title="Record the mailing",
         caption=str(run),
-        intro="This fixes the due date and makes the files to send. After that day the run cannot be cancelled.",
+        intro="This fixes the due date and makes the files to send. A mailed run cannot be cancelled.",
         submit="Record the mailing",
         back=run.get_absolute_url(),
     )

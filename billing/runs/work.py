@@ -175,6 +175,7 @@ def _write_bills(run: Run, calculator: Calculator, approved: dict[int, Result], 
                     yearly_dollars=basis.price.yearly,
                     multiplier=basis.multiplier,
                     cents=cents,
+                    division=basis.share.division if basis.share else "",
                     working=working,
                 )
             )

@@ -8,13 +8,17 @@ from decimal import Decimal
 from typing import Any
 
 from parcels import numbers, queries
+from parcels.addresses import Address, address_key
 from parcels.imports.reading import ParcelRow, RollFile
 from parcels.models import Finding, Parcel, ParcelFacts
-from parcels.roll import LABELS, Facts, Statement, fold
+from parcels.roll import LABELS, Facts, Law, Statement, fold
 from parcels.rules import CHANNELS
-from stormwater.core.calendar import in_words
+from parcels.settings import CLASS_PREFIX
+from stormwater.core.calendar import DAY, in_words, span_in_words
+from stormwater.core.dated import Timeline
 from stormwater.core.models import Source
 from stormwater.core.money import show_number
+from stormwater.core.settings import Settings
 from stormwater.core.text import one_line, squash
 
 Kind = Finding.Kind
@@ -37,15 +41,35 @@ def _same(name: str, ours: Any, theirs: Any) -> bool:
     return bool(ours == theirs)
 
 
+def _whole_addresses(row: ParcelRow, known: Facts) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The row's facts and defaults, with a mailing address that it fills only in part made whole."""
+    stated, defaults = dict(row.values), dict(row.defaults)
+    fallback = defaults.pop("mailing_address", "")
+    fallback = fallback if isinstance(fallback, Address) else Address.parse(fallback)
+    if fallback.street:
+        defaults["mailing_address"] = str(fallback)
+    if isinstance(part := stated.get("mailing_address"), Address):
+        whole = part.completed_by(Address.parse(known.mailing_address or "")).completed_by(fallback)
+        stated["mailing_address"] = str(whole)
+        if not whole.street:
+            del stated["mailing_address"]
+    return stated, defaults
+
+
 @dataclass
 class Change:
     row: ParcelRow
     parcel: Parcel | None
     statements: list[Statement]
     values: dict[str, Any] = field(default_factory=dict)
+    assumed: dict[str, Any] = field(default_factory=dict)
     # It is new, or the file puts it on the roll from an earlier day.
     joins_roll: bool = False
     findings: list[Finding] = field(default_factory=list)
+
+    @property
+    def writes(self) -> bool:
+        return bool(self.values or self.assumed or self.joins_roll)
 
     def note(self, kind: Kind, detail: str) -> None:
         self.findings.append(Finding(kind=kind, row=self.row.row, number=self.row.number, detail=detail))
@@ -55,6 +79,7 @@ class Comparison:
     def __init__(self, file: RollFile, day: date, labels: Mapping[str, str]) -> None:
         self.file, self.day, self.labels = file, day, labels
         self.keys = {numbers.key_of(row.number) for row in (*file.parcels, *file.set_aside)}  # type: ignore[attr-defined]
+        self.law = Law(queries.class_rules(Settings(CLASS_PREFIX)), Timeline())
         self.alike: dict[str, dict[str, str]] = defaultdict(dict)
         for number, address in Parcel.objects.order_by("pk").values_list("number", "address_key"):
             self._remember(number, address)
@@ -73,48 +98,54 @@ class Comparison:
         return changes
 
     def _compare(self, change: Change) -> Change:
-        row, history = change.row, fold(change.statements)
+        history = fold(change.statements)
         known = history.on(self.day) or Facts()
         change.joins_roll = history.on(self.day) is None
-        for name, value in row.values.items():
+        stated, defaults = _whole_addresses(change.row, known)
+        for name, value in stated.items():
             ours = getattr(known, name)
-            if not _same(name, ours, value):
-                if why := self._why_ours_stands(change.statements, name, value):
-                    change.note(
-                        Kind.CONFLICT,
-                        f"{LABELS[name]}: the file has {self._show(name, value)}, "
-                        f"but {self._show(name, ours)} stands. {why}",
-                    )
-                else:
-                    change.values[name] = value
-        change.values |= {
-            name: value
-            for name, value in row.defaults.items()
-            if name not in row.values and getattr(known, name) is None
+            if _same(name, ours, value):
+                continue
+            if why := self._why_ours_stands(change.statements, name, value):
+                theirs = f"{LABELS[name]}: the file has {self._show(name, value)}"
+                change.note(Kind.CONFLICT, f"{theirs}, but {self._show(name, ours)} stands. {why}")
+            else:
+                change.values[name] = value
+        change.assumed = {
+            name: value for name, value in defaults.items() if name not in stated and getattr(known, name) is None
         }
         if "owner" in change.values and known.owner:
-            if known.email and "email" not in row.values:
+            if known.email and "email" not in stated:
                 change.values["email"] = ""
-            if known.mailing_address and "mailing_address" not in row.values:
+            if known.mailing_address and "mailing_address" not in stated:
                 change.note(
                     Kind.REVIEW, "The owner changes, but the file gives no mailing address. Check the one on record."
                 )
-        if not change.statements:
-            main = [name for name in ("customer_class", "owner", "site_address") if change.values.get(name)]
-            change.note(Kind.ADDED, "; ".join(self._show(name, change.values[name]) for name in main))
-        elif change.joins_roll:
-            change.note(Kind.CHANGED, f"On the roll from {in_words(self.day)} instead of {in_words(history.dates[0])}.")
-        elif change.values:
-            steps = [
-                f"{LABELS[n]}: {self._show(n, getattr(known, n))} → {self._show(n, v)}"
-                for n, v in change.values.items()
-            ]
-            change.note(Kind.CHANGED, "; ".join(steps))
-        if row.is_assumed_home and "dwelling_units" in change.values:
-            change.note(Kind.CONFIRM, "Taken as one dwelling unit, since the statewide schema has no count.")
+        self._describe(change, history, known)
         if change.parcel is None or "site_address" in change.values:
             self._look_for_twin(change)
         return change
+
+    def _describe(self, change: Change, history: Timeline[Facts], known: Facts) -> None:
+        new = change.assumed | change.values
+        if not change.statements:
+            main = [name for name in ("customer_class", "owner", "site_address") if new.get(name)]
+            change.note(Kind.ADDED, "; ".join(self._show(name, new[name]) for name in main))
+        elif change.joins_roll:
+            change.note(Kind.CHANGED, f"On the roll from {in_words(self.day)} instead of {in_words(history.dates[0])}.")
+        elif new:
+            steps = [f"{LABELS[n]}: {self._show(n, getattr(known, n))} → {self._show(n, v)}" for n, v in new.items()]
+            change.note(Kind.CHANGED, "; ".join(steps))
+            rule = self.law.rule(known.customer_class, self.day)
+            needed = {
+                "customer_class": True,
+                "dwelling_units": rule and rule.needs_dwelling_units,
+                "impervious_sqft": rule and rule.is_by_area,
+            }
+            if history.dates[0] < self.day and any(needed.get(name) and getattr(known, name) is None for name in new):
+                change.note(Kind.GAP, f"It stays held for {span_in_words(history.dates[0], self.day - DAY)}.")
+        if change.row.is_assumed_home and "dwelling_units" in change.assumed:
+            change.note(Kind.CONFIRM, "Taken as one dwelling unit, since the statewide schema has no count.")
 
     def _show(self, name: str, value: Any) -> str:
         return show_fact(name, value, self.labels)[:200]
@@ -122,7 +153,9 @@ class Comparison:
     def _why_ours_stands(self, statements: list[Statement], name: str, value: Any) -> str:
         if name == "impervious_sqft" and queries.determined_area(statements, self.day) is not None:
             return "The director determined it."
-        said = [s for s in statements if name in s.values and s.effective_date <= self.day]
+        said = [
+            s for s in statements if name in s.values and s.effective_date <= self.day and s.source != Source.ASSUMED
+        ]
         imported = [s.values[name] for s in said if s.source == Source.IMPORT]
         if imported and said[-1].source != Source.IMPORT and _same(name, imported[-1], value):
             return "Staff corrected it, and the file only repeats what was imported before."
@@ -130,7 +163,7 @@ class Comparison:
 
     def _look_for_twin(self, change: Change) -> None:
         number = change.parcel.number if change.parcel else change.row.number
-        address = squash(change.values.get("site_address") or "")
+        address = address_key((change.assumed | change.values).get("site_address") or "")
         others = {
             other: at for key in numbers.likenesses(number) for other, at in self.alike[key].items() if other != number
         }

@@ -3,16 +3,23 @@ from typing import Any
 
 from django import forms
 
+from parcels.forms import AHEAD
 from parcels.imports.mapping import CATCH_ALL, FIELDS
 from stormwater.core import toml
 from stormwater.core.forms import DateField, FileField, NumberField, TextField
 from stormwater.core.tables.reading import MOST_BYTES
 from stormwater.core.text import count_of
 
+# Chosen for a value whose parcels are to load with no class.
+UNKNOWN = "-"
+
 
 def effective_date_field() -> DateField:
     return DateField(
-        label="These facts hold from", help_text="New parcels are charged from this day, and changes take effect on it."
+        label="These facts hold from",
+        most_days_ahead=AHEAD,
+        help_text="New parcels are charged from this day, and changes take effect on it. "
+        "For facts that were missing, such as first measurements, give the day they have held since.",
     )
 
 
@@ -38,12 +45,15 @@ class ColumnsForm(forms.Form):
     default_dwelling_units = NumberField(label="Dwelling units", required=False, decimal_places=0, max_value=100_000)
     default_mailing_address = TextField(label="Mailing address", required=False, max_length=300)
 
-    def __init__(self, *data: Any, examples: Mapping[str, str], labels: Mapping[str, str], **options: Any) -> None:
+    def __init__(
+        self, *data: Any, examples: Mapping[str, str], is_statewide: bool, labels: Mapping[str, str], **options: Any
+    ) -> None:
         super().__init__(*data, **options)
         headers = [(header, f"{header} ({example})" if example else header) for header, example in examples.items()]
         for field, label in FIELDS.items():
+            none = "Worked out from PROPCLASS" if is_statewide and field == "class" else "Not in this file"
             self.fields[field] = forms.ChoiceField(
-                label=label, required=field == "parcel", choices=[("", "Not in this file"), *headers]
+                label=label, required=field == "parcel", choices=[("", none), *headers]
             )
         self.fields["default_class"] = forms.ChoiceField(
             label="Class", required=False, choices=[("", "Leave it unknown"), *labels.items()]
@@ -64,5 +74,15 @@ class ClassesForm(forms.Form):
             self.fields[name] = forms.ChoiceField(
                 label="Any other value" if is_rest else f"{value} ({count_of(counts[value], 'row')})",
                 required=False,
-                choices=[("", "Set the row aside" if is_rest else "Treat as any other value"), *labels.items()],
+                choices=[
+                    ("", "Set the row aside" if is_rest else "As “any other value”"),
+                    *labels.items(),
+                    (UNKNOWN, "No class yet: hold it"),
+                ],
             )
+
+    def clean(self) -> None:
+        *listed, rest = self.values
+        for name in listed:
+            if self.cleaned_data.get(name) == "" == self.cleaned_data.get(rest):
+                self.add_error(name, "Choose a class for this, or for “Any other value”.")

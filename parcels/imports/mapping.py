@@ -4,7 +4,6 @@ import dataclasses
 import re
 import unicodedata
 from collections.abc import Collection, Mapping
-from typing import Any
 
 import tomli_w
 
@@ -143,16 +142,6 @@ def first_header(table: Table, names: Collection[str]) -> str | None:
     return next((theirs[squash(name)] for name in names if squash(name) in theirs), None)
 
 
-def suggest_columns(table: Table) -> dict[str, str]:
-    columns = recognised_columns(table)
-    if not is_statewide(table):
-        for field, guesses in GUESSES.items():
-            is_part = field in MAILING_PARTS[1:]
-            if field not in columns and (not is_part or "mailing_address" in columns):
-                columns[field] = first_header(table, guesses.split()) or ""
-    return columns
-
-
 def locate_columns(table: Table, mapping: RollMapping) -> dict[str, int]:
     """Each field's position in a row. Columns that the mapping leaves out are still read by their usual names."""
     taken = {squash(header) for header in mapping.columns.values()}
@@ -177,25 +166,3 @@ def locate_columns(table: Table, mapping: RollMapping) -> dict[str, int]:
 def own_class_names(labels: Mapping[str, str]) -> dict[str, str]:
     """Our classes, under their names and their labels, as `squash` leaves them."""
     return {squash(label): name for name, label in labels.items()} | {squash(name): name for name in labels}
-
-
-def suggest_class(value: str, labels: Mapping[str, str]) -> str:
-    """A proposal only: the clerk confirms each."""
-    if own := own_class_names(labels).get(squash(value)):
-        return own
-    text = value.casefold()
-    units = re.search(r"\b(\d+)\W*(unit|famil|flat|plex)", text)
-    guesses: list[tuple[Any, str]] = [
-        (re.search(r"vacant|undevel|unimproved", text), "undeveloped"),
-        (re.search(r"duplex|two\W*fam", text) or (units and units[1] == "2"), "duplex"),
-        (re.search(r"single|one\W*fam|\bsfr?\b", text) or (units and units[1] == "1"), "single_family"),
-        # Where duplexes have no class of their own, neither do three- and four-unit homes.
-        (units and int(units[1]) <= 4 and labels.get("duplex") == labels.get("single_family"), "single_family"),
-        (units or re.search(r"condo|apart|multi", text), "multifamily"),
-        (
-            re.search(r"commerc|indust|manufac|office|store|shop|retail|church|school|ware|non\W*res", text),
-            "nonresidential",
-        ),
-    ]
-    guess = next((name for matches, name in guesses if matches and name in labels), "")
-    return "single_family" if guess == "duplex" and labels[guess] == labels.get("single_family") else guess

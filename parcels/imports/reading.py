@@ -9,13 +9,14 @@ from functools import partial
 from typing import IO, Any, NamedTuple
 
 from parcels import numbers
+from parcels.addresses import Address, has_zip_code
 from parcels.imports import mapping as mappings
 from parcels.imports.mapping import RollMapping
 from parcels.rules import CHANNELS
 from stormwater.core.errors import Refusal
 from stormwater.core.jobs import Progress, no_progress
 from stormwater.core.money import show_number
-from stormwater.core.tables.cells import BadCell, DateCell, has_decimal_comma, read_number
+from stormwater.core.tables.cells import BadCell, DateCell, has_decimal_comma, is_spreadsheet_error, read_number
 from stormwater.core.tables.reading import Row, Table, read_table
 from stormwater.core.text import listed, one_line, quoted, squash
 
@@ -23,7 +24,10 @@ LONGEST_TEXT = {"owner": 520, "mailing_address": 300, "site_address": 200, "emai
 MOST = {"dwelling_units": 100_000, "impervious_sqft": 10**10, "gross_sqft": 10**10, "site_percent": 100}
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _DESTROYED = re.compile(rf"\d([.,]\d+)?E\+\d+|\d[.,]\d+E\d+|\d\d?-{_MONTH}|{_MONTH}-\d\d", re.IGNORECASE)
-_NO_PARCEL = re.compile(r"((grand|sub) ?)?totals?\b.*|sum|count|```.*|#(n/a|ref!|value!|name\?)", re.IGNORECASE)
+_NO_PARCEL = re.compile(
+    r"((grand|sub) ?)?totals?\b.*|sum|count|(page|printed|generated|end of) .*|[\d,]+ (records|rows|parcels)\b.*|```.*",
+    re.IGNORECASE,
+)
 
 
 class ParcelRow(NamedTuple):
@@ -61,7 +65,7 @@ def read_roll(
     by_key: dict[str, list[tuple[ParcelRow | SetAside, Any]]] = defaultdict(list)
     for count, row in enumerate(table.rows()):
         if not count % 5_000:
-            progress(count, table.about_rows)
+            progress(count, table.sheet.about_rows)
         found = reader.read(row)
         says = None if isinstance(found, SetAside) else (found.values, reader.statewide_cells(row))
         by_key[numbers.key_of(found.number)].append((found, says))
@@ -104,6 +108,7 @@ class _RowReader:
             **{field: partial(_quantity, field) for field in MOST},
         }
         self.odd: Counter[str] = Counter()
+        self.is_in_parts = any(part in self.columns or part in mapping.defaults for part in mappings.MAILING_PARTS[2:])
         try:
             defaults = {field: text for field, text in mapping.defaults.items() if text.strip()}
             if "class" in defaults and squash(defaults["class"]) in self.own_classes:
@@ -130,6 +135,10 @@ class _RowReader:
                 raise BadCell(row.problem or "It has no parcel number.")
             if _NO_PARCEL.fullmatch(number) or len(number) > numbers.LONGEST:
                 raise BadCell(f"{quoted(number)} is not a parcel number.")
+            if error := next(filter(is_spreadsheet_error, [number, *cells.values()]), None):
+                raise BadCell(f"It has the spreadsheet error {error}.")
+            if "owner_2" in cells and "owner" not in cells:
+                raise BadCell("It has a second owner but no first.")
             values = self._facts(cells)
             if values.get("site") == numbers.key_of(number):
                 values["site"] = ""
@@ -164,42 +173,41 @@ class _RowReader:
                 )
 
     def _facts(self, cells: dict[str, str]) -> dict[str, Any]:
-        values = {}
-        for field, text in _join_parts(cells).items():
+        values: dict[str, Any] = {}
+        if "owner_2" in cells:
+            cells["owner"] = " & ".join(filter(None, [cells.get("owner"), cells.pop("owner_2")]))
+        street, second, city, state, zip_code = (cells.pop(part, "") for part in mappings.MAILING_PARTS)
+        # A spreadsheet drops the zero that starts a New England ZIP code.
+        zip_code = zip_code.zfill(5) if re.fullmatch(r"\d{3,4}", zip_code) else zip_code
+        address = Address(f"{street}\n{second}".strip(), city, state, zip_code)
+        if any(address):
+            cells["mailing_address"] = str(address)
+        for field, text in cells.items():
             try:
                 value = self.readers[field](text) if field in self.readers else _text(field, text)
             except BadCell as bad:
                 raise BadCell(f"{mappings.FIELDS[field].partition(',')[0]}: {bad}.") from None
             if value is not None:
                 values["customer_class" if field == "class" else field] = value
+        if self.is_in_parts and any(address) and not all(address) and not has_zip_code(address.street):
+            # The comparison completes it from the address on record, or from the defaults.
+            values["mailing_address"] = address
         return values
 
     def _class(self, text: str) -> str | None:
         key = mappings.value_key(text)
         if key in self.classes:
             return self.classes[key]
-        if squash(text) in self.own_classes:
-            return self.own_classes[squash(text)]
         if mappings.CATCH_ALL in self.classes:
             return self.classes[mappings.CATCH_ALL]
-        raise BadCell(f"{quoted(text)} is not in the mapping, and is not {listed(self.labels, 'or')}")
+        if squash(text) in self.own_classes:
+            return self.own_classes[squash(text)]
+        raise BadCell(f"{quoted(text)} is not in the mapping, and is not one of the ordinance's classes")
 
     def _site(self, text: str) -> str:
         if len(text) > numbers.LONGEST:
             raise BadCell(f"{quoted(text)} is not a parcel number")
         return numbers.key_of(one_line(text))
-
-
-def _join_parts(cells: dict[str, str]) -> dict[str, str]:
-    if "owner_2" in cells:
-        cells["owner"] = " & ".join(filter(None, [cells.get("owner"), cells.pop("owner_2")]))
-    street, second, city, state, zip_code = (cells.pop(part, "") for part in mappings.MAILING_PARTS)
-    if street or second:
-        # A spreadsheet drops the zero that starts a New England ZIP code.
-        zip_code = zip_code.zfill(5) if re.fullmatch(r"\d{3,4}", zip_code) else zip_code
-        last_line = " ".join(filter(None, [f"{city}," if city and state else city, state, zip_code]))
-        cells["mailing_address"] = "\n".join(filter(None, [street, second, last_line]))
-    return cells
 
 
 def _text(field: str, text: str) -> str:

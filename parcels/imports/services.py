@@ -9,6 +9,7 @@ from typing import Any
 
 from django.core.files import File
 from django.db import transaction
+from django.db.models import QuerySet
 
 from parcels import queries, services
 from parcels.imports.comparing import Change, Comparison
@@ -17,6 +18,7 @@ from parcels.imports.reading import RollFile, open_roll, read_roll
 from parcels.models import Finding, Ownership, Parcel, ParcelFacts, RollImport
 from parcels.roll import Statement
 from stormwater.core import jobs
+from stormwater.core.calendar import in_words
 from stormwater.core.errors import Refusal
 from stormwater.core.models import CaseFile, Job, Lock, Source, User
 from stormwater.core.roles import Permission
@@ -69,6 +71,7 @@ def summary(counts: Mapping[str, int]) -> str:
         count_of(counts.get("conflict", 0), "conflict"),
         f"{counts.get('review', 0):,} to review",
         f"{counts.get('confirm', 0):,} to confirm",
+        f"{counts.get('gap', 0):,} still held for days before the file's date",
     ]
     return ", ".join([*parts, *(part for part in extra if not part.startswith("0 "))]) + "."
 
@@ -98,6 +101,8 @@ def _not_yet_applied(roll_import: RollImport, actor: User) -> RollImport:
     roll_import = _locked(roll_import)
     if roll_import.status in (Status.APPLYING, Status.APPLIED):
         raise Refusal("This file has already been applied.")
+    if roll_import.voided_at:
+        raise Refusal("This file was discarded. Upload it again.")
     return roll_import
 
 
@@ -154,7 +159,7 @@ def _step(roll_import: RollImport, job: Job, comparison: Comparison) -> int | No
             Lock.take("roll")
         changes = comparison.changes(rows)
         if applying:
-            _write([change for change in changes if change.values or change.joins_roll], roll_import, job.recorded_by)
+            _write([change for change in changes if change.writes], roll_import, job.recorded_by)
         findings = _tally(changes, counts)
     else:
         findings = list(comparison.other_findings())
@@ -173,7 +178,7 @@ def _tally(changes: Iterable[Change], counts: Counter[str]) -> list[Finding]:
     findings = []
     for change in changes:
         findings += change.findings
-        counts[UNCHANGED] += not (change.values or change.joins_roll)
+        counts[UNCHANGED] += not change.writes
     counts.update(str(finding.kind) for finding in findings)
     return findings
 
@@ -185,28 +190,69 @@ def _write(changes: list[Change], roll_import: RollImport, actor: User) -> None:
     added = []
     for change, case_file in zip(new, CaseFile.objects.bulk_create(CaseFile() for _ in new), strict=True):
         change.parcel = services.new_parcel(change.row.number, case_file)
-        services.index_parcel(change.parcel, [Statement(roll_import.effective_date, Source.IMPORT, change.values)])
+        services.index_parcel(
+            change.parcel, [Statement(roll_import.effective_date, Source.IMPORT, change.assumed | change.values)]
+        )
         added.append(change.parcel)
     Parcel.objects.bulk_create(added)
     facts, owners = [], []
     for change in changes:
-        values = dict(change.values)
         dated: dict[str, Any] = {
             "parcel": change.parcel,
             "effective_date": roll_import.effective_date,
-            "source": Source.IMPORT,
             "source_note": f"{roll_import.name}, row {change.row.row}",
             "roll_import_id": roll_import.pk,
             "recorded_by_id": actor.pk,
         }
-        if "owner" in values:
-            owners.append(Ownership(owner=values.pop("owner"), **dated))
-        if values or change.joins_roll:
-            facts.append(ParcelFacts(**values, **dated))
+        for source, values in ((Source.IMPORT, dict(change.values)), (Source.ASSUMED, dict(change.assumed))):
+            if "owner" in values:
+                owners.append(Ownership(owner=values.pop("owner"), source=source, **dated))
+            if values or (change.joins_roll and source == Source.IMPORT):
+                facts.append(ParcelFacts(**values, source=source, **dated))
     ParcelFacts.objects.bulk_create(facts)
     Ownership.objects.bulk_create(owners)
     services.hold_twins(added, actor=actor)
     services.refresh_search(known, actor=actor)
+
+
+def notices(roll_import: RollImport) -> list[str]:
+    later = RollImport.standing().filter(
+        status=Status.APPLIED, effective_date__gt=roll_import.effective_date, pk__lt=roll_import.pk
+    )
+    return [
+        f"{other.name} holds from a later day, {in_words(other.effective_date)}. What this file changes also holds "
+        "past that day, except for the facts that file changed."
+        for other in later.order_by("effective_date")[:1]
+    ]
+
+
+@transaction.atomic
+def discard_import(*, roll_import: RollImport, actor: User) -> None:
+    _not_yet_applied(roll_import, actor).void(reason="Discarded before it was applied.", actor=actor)
+
+
+def to_confirm(roll_import: RollImport) -> QuerySet[ParcelFacts]:
+    assumed = ParcelFacts.standing().filter(roll_import=roll_import, dwelling_units__isnull=False)
+    return assumed.filter(parcel__in=queries.with_assumed_units())
+
+
+@transaction.atomic
+def confirm_dwelling_units(*, roll_import: RollImport, actor: User) -> int:
+    """Adopt the counts that the import assumed and nobody has corrected since. No charge changes."""
+    actor.require(Permission.IMPORT_ROLL)
+    Lock.take("roll")
+    confirmed = [
+        ParcelFacts(
+            parcel_id=row.parcel_id,
+            roll_import=roll_import,
+            effective_date=row.effective_date,
+            dwelling_units=row.dwelling_units,
+            source_note="Confirmed",
+            recorded_by=actor,
+        )
+        for row in to_confirm(roll_import)
+    ]
+    return len(ParcelFacts.objects.bulk_create(confirmed, batch_size=2_000))
 
 
 def may_be_undone(roll_import: RollImport) -> bool:
@@ -230,4 +276,3 @@ def undo_import(*, roll_import: RollImport, reason: str, actor: User) -> None:
         written.update(**RollImport.voiding(f"The import was undone: {reason}", actor))
     while chunk := list(islice(ids, queries.CHUNK)):
         services.refresh_search(list(Parcel.objects.filter(pk__among=chunk)), actor=actor)
-        queries.open_twin_reviews().filter(parcel__among=chunk, parcel__address_key="").delete()

@@ -1,4 +1,3 @@
-from collections import Counter
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -16,8 +15,8 @@ from django.views.decorators.http import require_POST
 
 from parcels import queries
 from parcels.imports import mapping as mappings
-from parcels.imports import services
-from parcels.imports.forms import ClassesForm, ColumnsForm, UploadForm
+from parcels.imports import services, suggestions
+from parcels.imports.forms import UNKNOWN, ClassesForm, ColumnsForm, UploadForm
 from parcels.models import Finding, Parcel, RollImport
 from stormwater.core import clock, jobs
 from stormwater.core.access import actor_of, requires
@@ -26,7 +25,7 @@ from stormwater.core.forms import ReasonForm, form_page
 from stormwater.core.lists import Listing, list_page
 from stormwater.core.roles import Permission
 from stormwater.core.tables.writing import Column
-from stormwater.core.text import one_line
+from stormwater.core.text import count_of, one_line
 
 Status = RollImport.Status
 MOST_CLASS_VALUES = 500
@@ -46,7 +45,7 @@ IMPORT_COLUMNS = [
     Column("recorded_at", "Uploaded", "time"),
     Column("uploaded_by", "By"),
     Column("effective_date", "Holds from", "date"),
-    Column("status", "Status", words={**dict(Status.choices), "undone": "Undone"}),
+    Column("status", "Status", words={**dict(Status.choices), "undone": "Undone or discarded"}),
     Column("result", "Result", sortable=False),
 ]
 
@@ -103,7 +102,9 @@ def columns(request: HttpRequest, pk: int) -> HttpResponse:
         if header
     }
     chosen = (
-        mappings.recognised_columns(table) | mapping.columns if roll_import.mapping else mappings.suggest_columns(table)
+        mappings.recognised_columns(table) | mapping.columns
+        if roll_import.mapping
+        else suggestions.suggest_columns(table)
     )
     initial = {
         **{field: mappings.first_header(table, [header]) for field, header in chosen.items() if header},
@@ -129,7 +130,12 @@ def columns(request: HttpRequest, pk: int) -> HttpResponse:
 
     return form_page(
         request,
-        partial(ColumnsForm, examples=examples, labels=queries.class_choices(roll_import.effective_date)),
+        partial(
+            ColumnsForm,
+            examples=examples,
+            is_statewide=mappings.is_statewide(table),
+            labels=queries.class_choices(roll_import.effective_date),
+        ),
         save,
         initial=initial,
         template="parcels/import_columns.html",
@@ -143,45 +149,48 @@ def columns(request: HttpRequest, pk: int) -> HttpResponse:
 def classes(request: HttpRequest, pk: int) -> HttpResponse:
     roll_import = get_object_or_404(RollImport, pk=pk)
     table, mapping = services.table_of(roll_import), services.mapping_of(roll_import)
-    column = mappings.locate_columns(table, mapping).get("class") if roll_import.mapping else None
-    if column is None:
+    positions = mappings.locate_columns(table, mapping) if roll_import.mapping else {}
+    if "class" not in positions:
         return redirect("roll_import_columns", pk)
-    spellings: dict[str, str] = {}
-    counts = Counter[str]()
-    for cell, count in Counter(one_line(row.cell(column)) for row in table.rows()).items():
-        if cell and cell != mappings.CATCH_ALL:
-            counts[spellings.setdefault(mappings.value_key(cell), cell)] += count
-    shown = dict(counts.most_common(MOST_CLASS_VALUES))
+    found = suggestions.class_values(table, positions)
+    shown = found[:MOST_CLASS_VALUES]
     labels = services.classes_for(roll_import.effective_date)
-    saved = {mappings.value_key(theirs): ours for theirs, ours in mapping.classes.items()}
-
-    def proposed(value: str) -> str:
-        if mappings.value_key(value) in saved or mappings.CATCH_ALL in saved:
-            return saved.get(mappings.value_key(value), "")
-        return mappings.suggest_class(value, labels)
-
-    values = [*shown, mappings.CATCH_ALL]
+    saved = {mappings.value_key(theirs): ours or UNKNOWN for theirs, ours in mapping.classes.items()}
+    values = [*(value.text for value in shown), mappings.CATCH_ALL]
+    proposed = [
+        saved.get(
+            mappings.value_key(value.text),
+            "" if mappings.CATCH_ALL in saved else suggestions.suggest_class(value, labels),
+        )
+        for value in shown
+    ]
 
     def save(chosen: dict[str, Any]) -> str:
         asked = {mappings.value_key(value) for value in values}
         kept = {theirs: ours for theirs, ours in mapping.classes.items() if mappings.value_key(theirs) not in asked}
-        picked = {value: ours for value, ours in zip(values, chosen.values(), strict=True) if ours}
+        picked = {
+            value: "" if ours == UNKNOWN else ours for value, ours in zip(values, chosen.values(), strict=True) if ours
+        }
         services.save_mapping(
             roll_import=roll_import, mapping=replace(mapping, classes=kept | picked), actor=actor_of(request)
         )
         return _preview(request, roll_import)
 
     choices = queries.class_choices(roll_import.effective_date)
-    choices |= {name: f"{labels[name]} ({name})" for name in saved.values() if name in labels and name not in choices}
+    choices |= {
+        name: f"{labels[name]} ({name})"
+        for name in (*saved.values(), *proposed)
+        if name in labels.keys() - choices.keys()
+    }
     return form_page(
         request,
-        partial(ClassesForm, counts=shown, labels=choices),
+        partial(ClassesForm, counts={value.text: value.rows for value in shown}, labels=choices),
         save,
-        initial={f"value_{position}": proposed(value) for position, value in enumerate(values)},
+        initial={f"value_{n}": name for n, name in enumerate([*proposed, saved.get(mappings.CATCH_ALL, "")])},
         template="parcels/import_classes.html",
         roll_import=roll_import,
-        header=table.headers[column],
-        left_out=len(counts) - len(shown),
+        header=table.headers[positions["class"]],
+        left_out=len(found) - len(shown),
     )
 
 
@@ -204,6 +213,8 @@ def detail(request: HttpRequest, pk: int) -> HttpResponseBase:
         shown=shown,
         summary=services.summary(roll_import.counts),
         may_be_undone=services.may_be_undone(roll_import),
+        notices=services.notices(roll_import),
+        to_confirm=services.to_confirm(roll_import).count() if shown == Finding.Kind.CONFIRM else 0,
     )
 
 
@@ -213,6 +224,23 @@ def apply(request: HttpRequest, pk: int) -> HttpResponse:
     roll_import = get_object_or_404(RollImport, pk=pk)
     if roll_import.status == Status.PREVIEWED:
         jobs.send(services.start_applying(roll_import=roll_import, actor=actor_of(request)))
+    return redirect(roll_import)
+
+
+@requires(Permission.IMPORT_ROLL)
+@require_POST
+def discard(request: HttpRequest, pk: int) -> HttpResponse:
+    services.discard_import(roll_import=get_object_or_404(RollImport, pk=pk), actor=actor_of(request))
+    messages.success(request, "The file was discarded. Nothing was changed.")
+    return redirect("roll_imports")
+
+
+@requires(Permission.IMPORT_ROLL)
+@require_POST
+def confirm(request: HttpRequest, pk: int) -> HttpResponse:
+    roll_import = get_object_or_404(RollImport, pk=pk)
+    count = services.confirm_dwelling_units(roll_import=roll_import, actor=actor_of(request))
+    messages.success(request, f"Confirmed the dwelling units of {count_of(count, 'parcel')}.")
     return redirect(roll_import)
 
 

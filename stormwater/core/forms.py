@@ -9,7 +9,8 @@ from django.forms.renderers import TemplatesSetting
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from stormwater.core.calendar import EARLIEST, LATEST
+from stormwater.core import clock
+from stormwater.core.calendar import DAY, EARLIEST, LATEST, in_words
 from stormwater.core.errors import Forbidden, Refusal
 from stormwater.core.tables.cells import BadCell, read_number
 from stormwater.core.text import one_line, tidy
@@ -23,8 +24,20 @@ class Renderer(TemplatesSetting):
 class DateField(forms.DateField):
     default_validators = [MinValueValidator(EARLIEST, "Check the year."), MaxValueValidator(LATEST, "Check the year.")]
 
-    def __init__(self, **options: Any) -> None:
+    def __init__(self, *, most_days_ahead: int | None = None, **options: Any) -> None:
         super().__init__(widget=forms.DateInput({"type": "date"}, format="%Y-%m-%d"), **options)
+        self.most_days_ahead = most_days_ahead
+
+    def validate(self, value: Any) -> None:
+        super().validate(value)
+        if (
+            value
+            and self.most_days_ahead is not None
+            and value > (latest := clock.today() + DAY * self.most_days_ahead)
+        ):
+            raise forms.ValidationError(
+                f"It cannot be later than {in_words(latest) if self.most_days_ahead else 'today'}."
+            )
 
 
 class NumberField(forms.DecimalField):

@@ -1,9 +1,9 @@
 """Lists on pages: sorted, paged and exported from one description of their columns."""
 
 import io
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 import django_tables2
@@ -18,7 +18,7 @@ from stormwater.core.errors import Refusal
 from stormwater.core.tables.writing import FORMATS, Column, Record, write_table
 
 PAGE_ROWS = 50
-EXPORT_CHUNK = 500
+CHUNK = 500
 # A page waits for its PDF, and a longer list is read in a spreadsheet anyway.
 MOST_PDF_ROWS = 500
 
@@ -57,6 +57,13 @@ class Listing:
     # Adds what the database cannot work out, to just the rows that are shown or exported.
     complete: Callable[[list[Any]], None] | None = None
 
+    def completed(self, rows: Iterable[Any]) -> Iterator[Any]:
+        remaining = iter(rows)
+        while chunk := list(islice(remaining, CHUNK)):
+            if self.complete:
+                self.complete(chunk)
+            yield from chunk
+
 
 def download(title: str, format: str, columns: Sequence[Column], rows: Iterable[Record]) -> FileResponse:
     out = io.BytesIO()
@@ -74,20 +81,13 @@ def list_page(request: HttpRequest, template: str, listing: Listing, **context: 
     table = django_tables2.Table(listing.rows, extra_columns=cells)
     django_tables2.RequestConfig(request, paginate=False).configure(table)
 
-    def completed(rows: list[Any]) -> list[Any]:
-        if listing.complete and rows:
-            listing.complete(rows)
-        return rows
-
     format = request.GET.get("export")
     if format in FORMATS:
         if format == "pdf" and len(table.rows) > MOST_PDF_ROWS:
             raise Refusal(f"A PDF holds up to {MOST_PDF_ROWS} rows. Filter the list, or download it for Excel.")
-        rows = iter(table.data)
-        chunks = iter(lambda: completed(list(islice(rows, EXPORT_CHUNK))), [])
-        return download(listing.title, format, listing.columns, chain.from_iterable(chunks))
+        return download(listing.title, format, listing.columns, listing.completed(table.data))
     table.paginate(per_page=PAGE_ROWS)
     table.page = table.paginator.get_page(request.GET.get("page"))
-    completed([row.record for row in table.page.object_list])
+    list(listing.completed(row.record for row in table.page.object_list))
     fits_pdf = table.paginator.count <= MOST_PDF_ROWS
     return render(request, template, {"listing": listing, "table": table, "fits_pdf": fits_pdf, **context})

@@ -100,6 +100,7 @@ class Voidable(Recorded):
 class Source(models.TextChoices):
     ORDINANCE = "ordinance", "Ordinance file"
     IMPORT = "import", "Imported roll"
+    ASSUMED = "assumed", "Assumed for a blank cell"
     STAFF = "staff", "Entered by staff"
     DECISION = "decision", "Director's determination"
 

@@ -35,6 +35,8 @@ class Spec:
     default: Any = None
     # Bills cannot be mailed while it is blank.
     needed: bool = False
+    # Forms insist on it, though a script may do without.
+    asked: bool = False
     choices: Mapping[str, str] = field(default_factory=dict)
     most: int = 100
 
@@ -162,7 +164,7 @@ declare(
     "Village and letterhead",
     Spec("name", "Name of the village", help="As it should stand on a bill.", needed=True, most=60),
     Spec("letterhead.department", "Department", default="Stormwater Utility", most=60),
-    Spec("letterhead.address", "Office address", "lines", "The return address on bills.", most=140),
+    Spec("letterhead.address", "Office address", "lines", "The return address on bills.", asked=True, most=140),
     Spec("letterhead.phone", "Phone for questions", most=30),
     Spec("letterhead.email", "Email for questions", most=60),
     Spec("letterhead.payable_to", "Checks are payable to", needed=True, most=60),
@@ -178,6 +180,7 @@ declare(
         "letterhead.city_line",
         "City, state and ZIP code of the village's streets",
         help="Completes a site address when a bill has to go there.",
+        asked=True,
         most=50,
     ),
     Spec("letterhead.logo", "Seal or logo", "image", "A PNG or JPEG picture.", most=600_000),

@@ -71,7 +71,7 @@ def _tasks(user: User, today: date) -> Iterator[Task]:
         yield from _billing_tasks(today)
     if (
         user.may(Permission.IMPORT_ROLL)
-        and (latest := RollImport.objects.last())
+        and (latest := RollImport.standing().last())
         and latest.status != RollImport.Status.APPLIED
     ):
         yield Task(f"Finish importing {latest.name}", latest.get_absolute_url(), f"{latest.get_status_display()}.")

@@ -1,5 +1,6 @@
 """The parcel list, which is also the search box's answer."""
 
+from dataclasses import replace
 from datetime import date
 from functools import partial
 from typing import Any
@@ -40,6 +41,7 @@ class ParcelFilter(django_filters.FilterSet):
         empty_label="Every parcel",
         choices=[
             ("no_area", "Impervious area not measured"),
+            ("assumed", "Dwelling units assumed"),
             ("no_owner", "Owner not known"),
             ("site", "On a shared site"),
             ("excused", "Excused"),
@@ -82,6 +84,7 @@ class ParcelFilter(django_filters.FilterSet):
         )
         conditions = {
             "no_area": Q(impervious_sqft=None),
+            "assumed": Q(pk__in=queries.with_assumed_units()),
             "no_owner": Q(owner=None),
             "site": Q(on_site__gt=""),
             "excused": Q(excused=True),
@@ -120,8 +123,8 @@ def parcel_list(request: HttpRequest) -> HttpResponseBase:
         Column("class", "Class", source="customer_class", words=queries.class_labels(law.classes.on(today) or {})),
         Column("dwelling_units", "Units", "number"),
         Column("impervious_sqft", "Impervious sq ft", "number"),
-        Column("erus", "ERUs", "number", sortable=False),
-        Column("status", "Status", words=STATUSES, sortable=False),
+        Column("erus", "ERUs", "number"),
+        Column("status", "Status", words=STATUSES),
         Column("gross_sqft", "Gross sq ft", "number", on_page=False),
         *(
             Column(name, name, on_page=False)
@@ -133,6 +136,10 @@ def parcel_list(request: HttpRequest) -> HttpResponseBase:
         if request.GET
         else "There are no parcels yet. Import the roll first."
     )
-    rows = filters.qs.values("number", parcel_id=F("pk"))
-    listing = Listing("Parcels", columns, rows, empty, partial(_assess, law=law, day=today))
+    listing = Listing(
+        "Parcels", columns, filters.qs.values("number", parcel_id=F("pk")), empty, partial(_assess, law=law, day=today)
+    )
+    if request.GET.get("sort", "").lstrip("-") in ("erus", "status"):
+        # ERUs are not stored, so sorting by them works out every parcel that matches.
+        listing = replace(listing, rows=list(listing.completed(listing.rows)), complete=None)
     return list_page(request, "desk/parcels.html", listing, filters=filters.form)

@@ -123,6 +123,7 @@ def parcel_page(request: HttpRequest, pk: int) -> HttpResponse:
         "class_label": labels.get(facts.customer_class or "", facts.customer_class),
         "channel": CHANNELS.get(assessment.channel),
         "is_determined": queries.determined_area(queries.statements_of([pk])[pk], day) is not None,
+        "units_are_assumed": queries.with_assumed_units().filter(pk=pk).exists(),
         "is_excused": bool(history.excuses.on(day)),
         "twin": queries.open_twin_reviews().select_related("twin").filter(parcel=parcel).first(),
         "site": [(member, member.nearest(day), roll.assess(member, day)) for member in roll.site_members(history, day)],

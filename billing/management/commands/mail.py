@@ -1,5 +1,4 @@
 import contextlib
-import shutil
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ from billing.runs.mailing import record_mailing, start_print_file
 from stormwater.core import clock, commands, jobs
 from stormwater.core.errors import Refusal
 from stormwater.core.models import User
-from stormwater.core.pdf import load_weasyprint
+from stormwater.core.pdf import join_pdfs, load_weasyprint
 
 
 class Command(commands.Command):
@@ -41,18 +40,26 @@ class Command(commands.Command):
                     if mailing
                     else "The run has no bills to mail."
                 )
-            if file and mailing and mailing.due_date:
-                with self.printed(mailing, actor).print_file.open("rb") as printed:
-                    shutil.copyfileobj(printed, file)
+            # All that goes out on that day, so that bills added since do not replace the others in the file.
+            that_day = (
+                queries.mailings_of(run).filter(mailed_date=mailing.mailed_date, due_date__isnull=False)
+                if mailing
+                else []
+            )
+            if file and that_day:
+                join_pdfs(
+                    (self.printed(part, actor) for part in that_day), file, title=f"Stormwater bills of {run.period}"
+                )
                 self.say(f"Wrote {out}.")
             elif file:
                 self.say(f"No bill goes on paper, so {out} was not written.")
 
-    def printed(self, mailing: Mailing, actor: User) -> Mailing:
+    def printed(self, mailing: Mailing, actor: User) -> bytes:
         if job := start_print_file(mailing=mailing, actor=actor):
             with commands.progress_bar("Printing") as progress:
                 jobs.run_here(job, progress)
         mailing.refresh_from_db()
         if not mailing.print_file:
             raise Refusal("The mailing was withdrawn while it was being printed.")
-        return mailing
+        with mailing.print_file.open("rb") as printed:
+            return printed.read()

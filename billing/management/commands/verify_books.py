@@ -11,5 +11,5 @@ class Command(commands.Command):
     def handle(self, *args: Any, **options: Any) -> None:
         checks = verify_books()
         if faults := [fault for check in checks for fault in check.faults]:
-            raise Refusal("\n".join(["The books do not hold.", *faults]))
-        self.say(f"The books hold: all {len(checks)} checks pass.")
+            raise Refusal("\n".join(["The books have faults.", *faults]))
+        self.say(f"The books are in order: all {len(checks)} checks pass.")

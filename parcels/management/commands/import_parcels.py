@@ -39,6 +39,8 @@ class Command(commands.Command):
         with file.open("rb") as opened, commands.progress_bar(f"Reading {file.name}") as progress:
             # A file that is refused must leave no trace, so it is read before it is kept.
             roll = read_roll(open_roll(opened, file.name, columns), columns, labels, progress)
+            if roll.table.notice:
+                self.say(roll.table.notice)
             if dry_run:
                 findings, counts = services.dry_run(file=roll, effective_date=effective, progress=progress)
                 self.print_csv(FINDING_COLUMNS, map(vars, findings))
@@ -51,6 +53,8 @@ class Command(commands.Command):
             del roll
             jobs.run_here(services.start_applying(roll_import=roll_import, actor=actor), progress)
         roll_import.refresh_from_db()
+        for notice in services.notices(roll_import):
+            self.say(notice)
         self.report(
             roll_import.findings.filter(kind__in=WORTH_SAYING).order_by("row"), services.summary(roll_import.counts)
         )

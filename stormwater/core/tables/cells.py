@@ -24,10 +24,14 @@ def has_decimal_comma(text: str) -> bool:
     return "," in text and bool(_DECIMAL_COMMA.fullmatch(text))
 
 
+def is_spreadsheet_error(text: str) -> bool:
+    return text in ("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!")
+
+
 def read_number(text: str) -> Decimal:
     """Reads `12,500`, `$1,200.00` and an accountant's `(12.50)`."""
     plain = unicodedata.normalize("NFKC", text).replace("−", "-")
-    signed = re.fullmatch(r"(?P<open>\$? ?\()?(?P<sign>[-+]? ?\$? ?-?) ?(?P<digits>.*?)(?(open)\))", plain, re.DOTALL)
+    signed = re.fullmatch(r"(?P<open>\$? ?\()?(?P<sign>[-+]? ?\$?|\$ ?-) ?(?P<digits>.*?)(?(open)\))", plain, re.DOTALL)
     if not signed or not _NUMBER.fullmatch(signed["digits"]):
         cause = "has a comma where the decimal point belongs" if has_decimal_comma(plain) else "is not a number"
         raise BadCell(f"{quoted(text)} {cause}")

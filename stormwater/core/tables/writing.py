@@ -35,6 +35,8 @@ class Column:
     sort_by: str | None = None
     sortable: bool = True
     on_page: bool = True
+    # In CSV and XLSX. A PDF shows what the page does.
+    in_files: bool = True
 
     @property
     def is_figure(self) -> bool:
@@ -78,6 +80,7 @@ class Column:
 
 
 def write_table(out: IO[bytes], format: str, title: str, columns: Sequence[Column], rows: Iterable[Record]) -> None:
+    columns = [column for column in columns if (column.on_page if format == "pdf" else column.in_files)]
     {"csv": _write_csv, "xlsx": _write_xlsx, "pdf": _write_pdf}[format](out, title, columns, rows)
 
 
@@ -120,7 +123,6 @@ def _write_xlsx(out: IO[bytes], title: str, columns: Sequence[Column], rows: Ite
 
 
 def _write_pdf(out: IO[bytes], title: str, columns: Sequence[Column], rows: Iterable[Record]) -> None:
-    columns = [column for column in columns if column.on_page]
     cells = ([(column, column.shown(column.of(row))) for column in columns] for row in rows)
     batches = list(iter(lambda: list(islice(cells, PDF_BATCH_ROWS)), [])) or [[]]
     parts = [

@@ -69,7 +69,7 @@ def user_edit(request: HttpRequest, pk: int) -> HttpResponse:
     def save(values: dict[str, Any]) -> str:
         services.change_user(user=person, **values, actor=actor_of(request))
         messages.success(request, "The user was saved.")
-        return reverse("user_list")
+        return reverse("home" if person == request.user else "user_list")
 
     return form_page(
         request,

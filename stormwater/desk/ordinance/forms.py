@@ -79,7 +79,7 @@ def _field(spec: Spec) -> forms.Field:
     options: dict[str, Any] = {
         "label": spec.label,
         "help_text": spec.help,
-        "required": spec.needed or spec.default is not None,
+        "required": spec.needed or spec.asked or spec.default is not None,
     }
     match spec.kind:
         case "whole" | "number":

@@ -57,4 +57,14 @@ def read_ordinance(data: bytes, title: str) -> Ordinance:
     days = [rate["effective_date"] for rate in ordinance.rates]
     if repeated := [day for day in days if days.count(day) > 1]:
         raise Refusal(f"Two [[rates]] take effect on {repeated[0]}.")
+    fixed = ordinance.settings.get("eru.square_feet")
+    if (
+        fixed
+        and "eru" not in file.values
+        and any(rate["square_feet_per_eru"] not in (None, fixed) for rate in ordinance.rates)
+    ):
+        # The file's own sizes replace the one that it inherits.
+        del ordinance.settings["eru.square_feet"]
+        for rate in ordinance.rates:
+            rate["square_feet_per_eru"] = rate["square_feet_per_eru"] or fixed
     return ordinance

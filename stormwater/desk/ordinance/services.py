@@ -10,7 +10,7 @@ from stormwater.core.dated import BEGINNING
 from stormwater.core.models import Lock, Setting, Source, User
 from stormwater.core.roles import Permission
 from stormwater.core.settings import decode, encode
-from stormwater.core.text import count_of
+from stormwater.core.text import count_of, listed
 from stormwater.desk.ordinance.reading import Ordinance
 
 
@@ -42,7 +42,12 @@ def load_ordinance(*, ordinance: Ordinance, effective_date: date | None = None, 
                 source_note=ordinance.title,
                 recorded_by=actor,
             )
-    rates = 0
+    days = [fields["effective_date"] for fields in ordinance.rates]
+    unlisted = RateSchedule.standing().exclude(effective_date__in=days)
+    # A file speaks for the rates from its first on, so a corrected date must not leave the wrong one behind.
+    rates = unlisted.filter(source=Source.ORDINANCE, effective_date__gt=min(days, default=date.max)).update(
+        **RateSchedule.voiding(reason, actor)
+    )
     for fields in ordinance.rates:
         that_day = RateSchedule.objects.filter(effective_date=fields["effective_date"])
         standing, from_file = (that_day.filter(voided_at=None).first(), that_day.filter(source=Source.ORDINANCE).last())
@@ -56,4 +61,6 @@ def load_ordinance(*, ordinance: Ordinance, effective_date: date | None = None, 
         return f"{ordinance.title} is already loaded. Nothing was changed."
     since = f" from {in_words(day)}" if effective_date else ""
     changed = f"{count_of(settings, 'setting')} and {count_of(rates, 'rate schedule')} changed"
-    return casefiles.log(None, f"Loaded {ordinance.title}{since}: {changed}.", actor=actor).text
+    kept = listed(in_words(schedule.effective_date) for schedule in unlisted)
+    kept = f" Rates that it does not list stay in force, from {kept}." if kept else ""
+    return casefiles.log(None, f"Loaded {ordinance.title}{since}: {changed}.{kept}", actor=actor).text

@@ -1,0 +1,71 @@
+"""What the browser proposes for a file's columns and classes. The clerk confirms each."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from parcels.imports.mapping import (
+    CATCH_ALL,
+    GUESSES,
+    MAILING_PARTS,
+    first_header,
+    is_statewide,
+    own_class_names,
+    recognised_columns,
+    value_key,
+)
+from stormwater.core.tables.reading import Table
+from stormwater.core.text import one_line, squash
+
+
+@dataclass
+class ClassValue:
+    text: str
+    rows: int = 0
+    dwelling_units: set[str] = field(default_factory=set)
+
+
+def suggest_columns(table: Table) -> dict[str, str]:
+    columns = recognised_columns(table)
+    if not is_statewide(table):
+        for name, guesses in GUESSES.items():
+            is_part = name in MAILING_PARTS[1:]
+            if name not in columns and (not is_part or "mailing_address" in columns):
+                columns[name] = first_header(table, guesses.split()) or ""
+    return columns
+
+
+def class_values(table: Table, positions: Mapping[str, int]) -> list[ClassValue]:
+    """The values in the class column, commonest first."""
+    values: dict[str, ClassValue] = {}
+    for row in table.rows():
+        if (text := one_line(row.cell(positions["class"]))) and text != CATCH_ALL:
+            value = values.setdefault(value_key(text), ClassValue(text))
+            value.rows += 1
+            if "dwelling_units" in positions:
+                value.dwelling_units.add(row.cell(positions["dwelling_units"]))
+    return sorted(values.values(), key=lambda value: -value.rows)
+
+
+def suggest_class(value: ClassValue, labels: Mapping[str, str]) -> str:
+    if own := own_class_names(labels).get(squash(value.text)):
+        return own
+    text = value.text.casefold()
+    units = re.search(r"\b(\d+)\W*(unit|famil|flat|plex)", text)
+    guesses: list[tuple[Any, str]] = [
+        (re.search(r"vacant|undevel|unimproved", text), "undeveloped"),
+        (re.search(r"duplex|two\W*fam", text) or (units and units[1] == "2"), "duplex"),
+        (re.search(r"single|one\W*fam|\bsfr?\b", text) or (units and units[1] == "1"), "single_family"),
+        # Where duplexes have no class of their own, neither do three- and four-unit homes.
+        (units and int(units[1]) <= 4 and labels.get("duplex") == labels.get("single_family"), "single_family"),
+        (units or re.search(r"condo|apart|multi", text), "multifamily"),
+        (
+            re.search(r"commerc|indust|manufac|office|store|shop|retail|church|school|ware|non\W*res", text),
+            "nonresidential",
+        ),
+        # A value that says nothing, such as "Other", goes by the dwelling units of its rows.
+        (value.dwelling_units == {"1"}, "single_family"),
+    ]
+    guess = next((name for matches, name in guesses if matches and name in labels), "")
+    return "single_family" if guess == "duplex" and labels[guess] == labels.get("single_family") else guess

@@ -1,0 +1,53 @@
+import os
+import shutil
+
+import pytest
+from django.conf import settings as django_settings
+from hypothesis import settings as hypothesis_settings
+
+from tests.installation import ROOT, Installation
+from tests.village import Village
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _fixed_today():
+    django_settings.CLOCK_FILE.write_text("2026-12-28")
+
+
+@pytest.fixture
+def blank(db):
+    """Staff, but no ordinance."""
+    return Village()
+
+
+@pytest.fixture
+def village(blank):
+    """Hales Corners, at 3,952 sq ft and $14.04 a year from 2026."""
+    blank.adopt()
+    return blank
+
+
+@pytest.fixture
+def installation(tmp_path):
+    with Installation(tmp_path) as started:
+        started.set_today("2026-12-28")
+        yield started
+
+
+@pytest.fixture(scope="session")
+def rolls():
+    folder = ROOT.parent / "shared" / "data" / "rolls"
+    if not folder.is_dir():
+        pytest.skip("The outside parcel files are not in ../shared/data/rolls.")
+    return folder
+
+
+def program(*names):
+    """The path of the first that is installed. CI installs them, so there a missing one is a failure."""
+    found = next(filter(None, map(shutil.which, names)), None)
+    if found is None:
+        (pytest.fail if os.environ.get("REQUIRE_TEST_TOOLS") else pytest.skip)(f"{names[0]} is not installed.")
+    return found

@@ -1,0 +1,130 @@
+import re
+import time
+
+import pytest
+from allauth.mfa.totp.internal.auth import format_hotp_value, hotp_value
+from django.test import Client
+
+from stormwater.core.models import User
+from tests.factories import PASSWORD
+from tests.village import words
+
+NEW = "rain falls on the roof"
+
+
+def sign_in(login, password=PASSWORD):
+    client = Client()
+    client.response = client.post("/accounts/login/", {"login": login, "password": password}, follow=True)
+    return client
+
+
+def is_in(client):
+    return client.get("/").status_code == 200
+
+
+def add_user(village, **changes):
+    fields = {"name": "New Clerk", "username": "New", "email": "New@example.org", "roles": ["clerk", "treasurer"]}
+    passwords = {"password": NEW, "password_again": NEW}
+    return village.browser(village.administrator).post("/users/new/", fields | passwords | changes)
+
+
+def test_an_administrator_adds_a_user_who_signs_in_by_name_or_email(village):
+    add_user(village)
+
+    assert User.objects.get(username="new").roles == ["clerk", "treasurer"]
+    assert is_in(sign_in("NEW", NEW))
+    assert is_in(sign_in("new@example.org", NEW))
+    assert not is_in(sign_in("new", "wrong"))
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"password": "short", "password_again": "short"}, "too short"),
+        ({"password_again": "other"}, "differ"),
+        ({"username": "Administrator"}, "already has this username"),
+        ({"email": "ADMINISTRATOR@example.org"}, "already has this email"),
+    ],
+)
+def test_a_bad_user_is_not_saved_and_the_form_keeps_what_was_typed(village, changes, message):
+    response = add_user(village, **changes)
+
+    assert message in words(response)
+    assert 'value="New Clerk"' in response.text
+    assert not User.objects.filter(name="New Clerk").exists()
+
+
+def test_five_wrong_passwords_lock_the_account_for_a_while(village):
+    assert is_in(sign_in(village.clerk.username))
+    for _ in range(5):
+        sign_in("clerk", "wrong")
+
+    locked = sign_in("clerk")
+
+    assert not is_in(locked)
+    assert "Too many failed login attempts" in words(locked.response)
+    assert is_in(sign_in(village.treasurer.username))
+
+
+def test_a_forgotten_password_is_reset_by_a_link_that_works_once(village, mailoutbox, client):
+    add_user(village)
+    client.post("/accounts/password/reset/", {"email": "new@example.org"})
+    client.post("/accounts/password/reset/", {"email": "stranger@example.org"})
+    (link,) = [re.search(r"http://testserver(\S+)", sent.body)[1] for sent in mailoutbox]
+
+    client.post(client.get(link).url, {"password1": "a different phrase", "password2": "a different phrase"})
+
+    assert is_in(sign_in("new", "a different phrase"))
+    assert "Bad Token" in words(Client().get(link, follow=True))
+
+
+def test_two_factor_asks_for_a_code_and_an_administrator_can_turn_it_off(village):
+    add_user(village)
+    client = sign_in("new", NEW)
+    client.post(client.get("/accounts/2fa/totp/activate/").url, {"password": NEW})
+    secret = client.get("/accounts/2fa/totp/activate/").context["form"].secret
+    client.post("/accounts/2fa/totp/activate/", {"code": format_hotp_value(hotp_value(secret, int(time.time()) // 30))})
+    recovery_code = client.get("/accounts/2fa/recovery-codes/").context["unused_codes"][0]
+
+    second = sign_in("new", NEW)
+    second.post("/accounts/2fa/authenticate/", {"code": "not it"})
+    assert not is_in(second)
+    second.post("/accounts/2fa/authenticate/", {"code": recovery_code})
+    assert is_in(second)
+
+    address = f"/users/{User.objects.get(username='new').pk}/two-factor/off/"
+    village.browser(village.administrator).post(address, {"reason": "Lost phone"})
+    assert is_in(sign_in("new", NEW))
+
+
+def test_someone_who_has_left_is_signed_out_at_once(village):
+    theirs, clerk = village.browser(), village.clerk
+    fields = {"name": clerk.name, "username": clerk.username, "email": clerk.email, "roles": ["clerk"]}
+
+    village.browser(village.administrator).post(f"/users/{clerk.pk}/", fields)
+
+    assert not is_in(theirs)
+    assert not is_in(sign_in("clerk"))
+
+
+def test_the_last_administrator_cannot_step_down(village):
+    admin = village.administrator
+    fields = {
+        "name": admin.name,
+        "username": admin.username,
+        "email": admin.email,
+        "roles": ["clerk"],
+        "is_active": "on",
+    }
+
+    assert "last administrator" in words(village.browser(admin).post(f"/users/{admin.pk}/", fields))
+    assert User.objects.get(pk=admin.pk).roles == ["administrator"]
+
+
+def test_nobody_can_sign_up_or_repeat_the_first_users_step(village, client):
+    fields = {"name": "X", "username": "x", "email": "x@example.org", "password": NEW, "password_again": NEW}
+    assert village.clerk
+
+    assert client.get("/accounts/signup/").status_code == 404
+    client.post("/setup/", fields)
+    assert not User.objects.filter(username="x").exists()

@@ -1,0 +1,128 @@
+"""Every address, as every role and as a stranger; and no page's queries grow with its rows."""
+
+import re
+
+from django.db import connection
+from django.test import Client
+from django.test.utils import CaptureQueriesContext
+from django.urls import URLResolver, get_resolver, reverse
+
+from billing.models import Mailing, RateSchedule, SpecialCharge
+from billing.reports.catalog import REPORTS
+from parcels.models import ParcelFacts, RollImport
+from stormwater.core.models import Attachment, Job, Setting
+from stormwater.core.roles import Role
+from tests.desk.conftest import populate
+from tests.factories import UserFactory
+
+# Who may open what, written out from each office's duties. Any page not listed is for all staff to read.
+ONLY = {
+    r"user_|job_list|ordinance_load|setup_ordinance": {"administrator"},
+    r"settings_group|setting_void|class_|setup_village|setup_rates|(rate|special_charge)_(add|correct|void)": {
+        "clerk",
+        "administrator",
+    },
+    r"roll_import_(upload|columns|classes|apply|discard|confirm|undo)": {"clerk"},
+    r"run_(start|refresh|approve|cancel|mail)|mailing_(withdraw|print)": {"clerk", "treasurer"},
+    r"parcel_area": {"director"},
+    r"parcel_(add|facts|owner|excuse|twin|void)": {"clerk", "director"},
+    r"parcel_(note|attach|detach)": {"clerk", "treasurer", "director", "reviewer"},
+}
+OWN_ACCOUNT = ("account_", "mfa_", "setup_first_user")
+
+
+def patterns(resolver=None):
+    for pattern in (resolver or get_resolver()).url_patterns:
+        yield from patterns(pattern) if isinstance(pattern, URLResolver) else [pattern]
+
+
+def addresses(village):
+    """A working address for each pattern. A new pattern with arguments fails here until it is given some."""
+    arguments = {
+        "parcel_twin": [village.parcel("01").pk],
+        "parcel_void": ["facts", ParcelFacts.objects.first().pk],
+        "parcel_detach|attachment": [Attachment.objects.first().pk],
+        "parcel": [village.parcel("1").pk],
+        "roll_import": [RollImport.objects.last().pk],
+        "rate": [RateSchedule.objects.first().pk],
+        "special_charge": [SpecialCharge.objects.last().pk],
+        "run": [village.run("2026-Q1").pk],
+        "mailing": [Mailing.objects.first().pk],
+        "bill": [village.bill("1", "2026-Q1").pk],
+        "report": ["erus"],
+        "user": [village.clerk.pk],
+        "job": [Job.objects.first().pk],
+        "setting_void": [Setting.objects.last().pk],
+        "settings_group": ["letterhead"],
+        "class_edit": ["multifamily"],
+    }
+    found = {}
+    for pattern in patterns():
+        if not pattern.name.startswith(OWN_ACCOUNT):
+            given = (
+                next(v for start, v in arguments.items() if re.match(start, pattern.name))
+                if pattern.pattern.converters
+                else []
+            )
+            found[pattern.name] = reverse(pattern.name, args=given)
+    return found
+
+
+def test_each_role_reaches_its_own_pages_and_no_others(busy):
+    found = addresses(busy)
+    for role in [*Role.values, None]:
+        client = busy.browser(UserFactory(roles=[role] if role else []))
+        for name, address in found.items():
+            allowed = next((roles for start, roles in ONLY.items() if re.match(start, name)), Role.values)
+            if role in allowed and name.endswith("pdf") and role != "auditor":
+                continue
+            if role in allowed:
+                assert client.get(address).status_code in (200, 302, 405), (role, name)
+            else:
+                assert (client.get(address).status_code, client.post(address).status_code) == (403, 403), (role, name)
+
+
+def test_a_stranger_is_sent_to_sign_in_from_every_page(busy):
+    for address in addresses(busy).values():
+        assert Client().get(address).url.startswith("/accounts/login/"), address
+    for address in ("/accounts/2fa/", "/accounts/2fa/totp/activate/", "/accounts/password/change/"):
+        assert Client().get(address).url.startswith("/accounts/login/"), address
+
+
+def test_a_view_that_names_no_permission_is_refused(busy, monkeypatch):
+    monkeypatch.delattr(get_resolver().resolve("/rates/").func, "permission")
+
+    assert busy.browser().get("/rates/").status_code == 403
+
+
+def test_nonsense_in_an_address_or_a_form_is_never_an_error_page(busy):
+    client = busy.browser(UserFactory(roles=Role.values))
+    nonsense = dict.fromkeys(
+        ["q", "sort", "page", "export", "kind", "on", "date", "period", "show", "preview"], "\x00'<é9"
+    )
+    for name, address in addresses(busy).items():
+        if not name.endswith("pdf"):
+            assert client.get(address, nonsense).status_code < 500, name
+            assert client.post(address, nonsense).status_code < 500, name
+    assert client.get(f"/parcels/{10**30}/").status_code == 404
+
+
+def test_no_pages_query_count_grows_with_its_rows(busy):
+    client = busy.browser(UserFactory(roles=Role.values))
+
+    def counts():
+        pages = {name: address for name, address in addresses(busy).items() if name != "bill_pdf"}
+        pages |= {name: f"/reports/{name}/?period=2026{'' if name == 'tax-roll' else '-Q1'}" for name in REPORTS}
+        pages |= {"site": busy.parcel("M").get_absolute_url(), "search": "/parcels/?q=elm&sort=owner"}
+        found = {}
+        for name, address in pages.items():
+            with CaptureQueriesContext(connection) as queries:
+                client.get(address)
+            found[name] = len(queries)
+        return found
+
+    few = counts()
+    populate(busy, 2, 4)
+    UserFactory.create_batch(4, roles=["clerk"])
+
+    assert {name: (few[name], count) for name, count in counts().items() if count > few[name]} == {}

@@ -1,0 +1,64 @@
+import os
+from pathlib import Path
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect, sync_playwright
+
+from tests.conftest import program
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+WCAG_AA = {"runOnly": {"type": "tag", "values": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"]}}
+PATIENCE = 90_000
+
+
+class Person:
+    """Finds things by their words, as a person does."""
+
+    def __init__(self, page):
+        self.page = page
+        self.main = page.locator("main")
+
+    def fill(self, **by_label):
+        for label, value in by_label.items():
+            self.main.get_by_label(label.replace("_", " ")).first.fill(value)
+
+    def press(self, name):
+        self.main.get_by_role("button", name=name).or_(self.main.get_by_role("link", name=name)).first.click()
+
+    def go(self, name):
+        self.page.get_by_role("navigation", name="Main").get_by_role("link", name=name).click()
+
+    def sees(self, text):
+        expect(self.main).to_contain_text(text, timeout=PATIENCE)
+
+    def download(self, name):
+        with self.page.expect_download(timeout=PATIENCE) as started:
+            self.press(name)
+        return started.value.path().read_bytes()
+
+    def check(self, name):
+        """The page meets WCAG 2.1 AA and fits a phone. With SCREENSHOTS=folder, keep a picture of it."""
+        self.page.wait_for_load_state()
+        results = Axe().run(self.page, options=WCAG_AA)
+        assert not results.violations_count, results.generate_report()
+        for width in (375, 1200):
+            self.page.set_viewport_size({"width": width, "height": 800})
+            assert self.page.evaluate("document.documentElement.scrollWidth") <= width, name
+            if folder := os.environ.get("SCREENSHOTS"):
+                self.page.screenshot(path=Path(folder) / f"{name}-{width}.png", full_page=True)
+
+
+@pytest.fixture
+def person():
+    path = program("chromium", "chromium-browser", "google-chrome")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path, args=QUIET)
+        page = browser.new_page(viewport={"width": 1200, "height": 800})
+        page.set_default_timeout(PATIENCE)
+        errors = []
+        page.on("pageerror", lambda error: errors.append(error))
+        page.on("response", lambda response: response.status >= 500 and errors.append(response.url))
+        yield Person(page)
+        browser.close()
+    assert not errors

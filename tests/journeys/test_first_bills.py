@@ -1,0 +1,142 @@
+"""From an empty installation to bills, in Chromium, with a real server and worker."""
+
+from tests.village import pdf_pages
+
+PASSWORD = "rain falls on the roof"
+
+
+def start(person, installation, profile):
+    person.page.goto(installation.serve())
+    person.check("set-up-account")
+    person.fill(
+        Full_name="First Clerk",
+        Username="first",
+        Email_address="first@example.org",
+        Password=PASSWORD,
+        Password_again=PASSWORD,
+    )
+    person.press("Save and continue")
+    person.main.get_by_label(profile).check()
+    person.press("Save and continue")
+    person.sees("Village and letterhead")
+    person.fill(Office_address="1 Hall St\nTown, WI 53130", **{"City, state and ZIP": "Town, WI 53130"})
+
+
+def run(person, period):
+    person.go("Billing")
+    person.press("Preview a run")
+    person.main.get_by_label("Period").select_option(period)
+    person.press("Prepare the preview")
+    person.sees("Ready to approve")
+
+
+def approve(person):
+    person.press("Approve and post")
+    person.sees("They will be posted to the ledger")
+    person.press("Approve and post")
+    person.sees("Posted. The run now has")
+
+
+def test_madison_is_imported_with_the_suggested_mapping_and_billed_for_2027(person, installation, rolls):
+    start(person, installation, "Hales Corners")
+    person.press("Save and continue")
+    person.fill(Resolution_number="2025-14", Square_feet_per_ERU="3,952", Dollars_per_ERU="$14.04")
+    person.press("Save and continue")
+
+    person.main.get_by_label("Parcel file").set_input_files(rolls / "madison_assessor_2015.csv")
+    person.press("Upload and continue")
+    person.sees("Match the columns")
+    person.check("import-columns")
+    person.press("Continue")
+    person.sees("Single family (1,381 rows)")
+    person.check("import-classes")
+    person.press("Preview the import")
+    person.sees("If you apply it: 1,477 added, 0 changed, 0 unchanged, 0 missing from the file, 0 set aside.")
+    person.check("import-preview")
+    person.press("Apply the import")
+    person.sees("Imported. 1,477 added")
+
+    run(person, "2027")
+    person.check("annual-preview")
+    approve(person)
+    person.sees("1,415 charges for $20,989.80")
+    person.press("See the list for the tax roll")
+    person.sees("1,415 rows · Amount: $20,989.80")
+
+    erus = installation.report("erus")
+    assert sum(row["erus"] == "0" for row in erus) == 21
+    assert sum(not row["erus"] and bool(row["reason"]) for row in erus) == 41
+    installation.run("verify_books")
+
+
+def test_a_chapter_256_village_answers_what_its_ordinance_lacks_mends_a_parcel_and_mails(person, installation):
+    start(person, installation, "Chapter 256")
+    person.press("Save and continue")
+    person.sees("Days to pay, from mailing: This field is required")
+    person.check("set-up-village")
+    person.fill(
+        Name_of_the_village="Village of Town",
+        Checks_are_payable_to="Town Treasurer",
+        Days_to_pay="20",
+        **{"remit-to": "PO Box 1\nTown, WI 53130"},
+    )
+    person.press("Save and continue")
+    person.fill(Resolution_number="2025-3", Dollars_per_ERU="40")
+    person.press("Save and continue")
+
+    roll = "parcel,class,owner,site_address\n1,Single family,Ann Alder,1 Elm St\n2,Nonresidential,Birch Co,2 Elm St"
+    person.main.get_by_label("Parcel file").set_input_files(installation.write("roll.csv", roll))
+    for button in ("Upload and continue", "Continue", "Preview the import", "Apply the import"):
+        person.press(button)
+    person.sees("Imported. 2 added")
+
+    run(person, "2026-Q4")
+    person.sees("The impervious area has not been measured")
+    person.page.get_by_role("searchbox").fill("birch")
+    person.page.keyboard.press("Enter")
+    person.sees("It is not charged until this is mended")
+    person.check("held-parcel")
+    person.press("Mend it")
+    person.fill(Impervious_area="10,000")
+    person.press("Save")
+    person.sees("rounded down to the nearest 0.1 = 3.1 ERUs")
+
+    person.go("Home")
+    person.check("home")
+    person.press("Review and approve the 2026-Q4")
+    person.press("Refresh it now")
+    person.sees("Previewed 2 charges for $41.00")
+    approve(person)
+    person.press("Record the mailing")
+    person.sees("Day they go in the mail")
+    person.press("Record the mailing")
+    # Day 20 is a Sunday, and Monday is Martin Luther King Day.
+    person.sees("2 bills, due Jan 19, 2027")
+    pages = pdf_pages(person.download("Download the print file"))
+    person.check("mailed-run")
+
+    assert ["Ann Alder 1 Elm St Town, WI 53130" in pages[0], "Total due $31.00" in pages[1]] == [True, True]
+
+
+def test_the_demo_opens_on_previews_that_its_scheduler_prepared(person, installation):
+    installation.run("migrate")
+    installation.run("load_demo", "--parcels", 400)
+    person.page.goto(installation.serve("--demo"))
+    assert "Password:    rain-on-the-roof" in installation.server.log.read_text()
+    person.check("sign-in")
+    person.fill(Login="clerk", Password="rain-on-the-roof")
+    person.press("Sign in")
+    person.sees("What needs doing")
+
+    person.go("Billing")
+    person.press("2026-Q3")
+    person.sees("due Oct 26, 2026")
+    for page in ("Parcels", "Rates", "Settings"):
+        person.go(page)
+        person.check(page.lower())
+    person.page.get_by_role("searchbox").fill("6100101000")
+    person.page.keyboard.press("Enter")
+    person.sees("Balance$17.56")
+    person.check("parcel")
+    assert installation.rows("SELECT count(*) FROM billing_run WHERE period IN ('2026-Q4', '2027')") == [(2,)]
+    installation.run("verify_books")

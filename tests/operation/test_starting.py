@@ -1,0 +1,133 @@
+import ast
+import os
+import socket
+import subprocess
+import sys
+import urllib.error
+import urllib.request
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.conftest import program
+from tests.installation import ROOT, free_port, wait_for
+
+COMPOSE = ROOT / "docker-compose.yml"
+SHOW_SETTINGS = "from stormwater import settings as s; print((s.DEBUG, s.SECRET_KEY, s.ALLOWED_HOSTS, s.CLOCK_FILE))"
+
+
+def real_settings(home):
+    env = {name: value for name, value in os.environ.items() if not name.startswith(("STORMWATER_", "DJANGO_"))}
+    done = subprocess.run(
+        [sys.executable, "-c", SHOW_SETTINGS],
+        env=env | {"STORMWATER_HOME": str(home)},
+        cwd=ROOT,
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    return ast.literal_eval(done.stdout)
+
+
+def test_the_defaults_are_safe(tmp_path):
+    debug, key, hosts, clock_file = real_settings(tmp_path / "one")
+
+    assert (debug, clock_file, set(hosts)) == (False, None, {"127.0.0.1", "localhost", "[::1]"})
+    assert len(key) >= 50
+    assert real_settings(tmp_path / "one")[1] == key != real_settings(tmp_path / "two")[1]
+    assert (tmp_path / "one" / "secret_key").stat().st_mode & 0o077 == 0
+
+
+def test_a_plain_server_has_no_logins_listens_on_loopback_and_takes_its_worker_down_with_it(installation):
+    address = installation.serve()
+    port = int(address.rpartition(":")[2])
+
+    with urllib.request.urlopen(address) as page:
+        assert page.url.endswith("/setup/")
+    assert installation.rows("SELECT count(*) FROM core_user WHERE is_active") == [(0,)]
+    with socket.socket() as probe:
+        # A server on every address would answer on this other loopback address too.
+        assert probe.connect_ex(("127.0.0.2", port))
+    assert "Choose another with --port" in installation.run("serve", "--port", port, check=False).stderr
+
+    def children():
+        listing = subprocess.run(
+            ["ps", "-A", "-o", "pid=,ppid=,stat="], capture_output=True, text=True, check=True
+        ).stdout
+        return {pid: parent for pid, parent, state in map(str.split, listing.splitlines()) if state[0] != "Z"}
+
+    ours = {pid for pid, parent in children().items() if parent == str(installation.server.pid)}
+    assert len(ours) == 2
+    installation.server.kill()
+    wait_for(lambda: not ours & children().keys(), pause=0.3)
+
+
+def test_commands_say_what_to_do_before_the_database_exists(installation):
+    done = installation.run("report", "erus", check=False)
+
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "stormwater migrate" in done.stderr
+
+
+def test_a_missing_system_library_is_named_with_how_to_get_it(installation, tmp_path):
+    # Stands in for a machine without Pango: the real WeasyPrint loads, and its look-up of that library fails.
+    (tmp_path / "sitecustomize.py").write_text(
+        "import cffi\nreal = cffi.FFI.dlopen\n"
+        "cffi.FFI.dlopen = lambda self, name, *flags: real(self, name.replace('pango', 'pango-absent'), *flags)\n"
+    )
+    installation.env["PYTHONPATH"] += f"{os.pathsep}{tmp_path}"
+
+    done = installation.run("check_system", check=False)
+
+    assert done.returncode == 1
+    assert "needs the system library libpango" in done.stderr
+    assert "sudo apt install" in done.stderr
+
+
+def test_the_compose_file_is_valid():
+    has_plugin = program("docker-compose", "docker").endswith("docker")
+    command = ["docker", "compose"] if has_plugin else ["docker-compose"]
+    if subprocess.run([*command, "version"], capture_output=True, check=False).returncode:
+        pytest.skip("Docker's compose plugin is not installed.")
+
+    done = subprocess.run(
+        [*command, "-f", COMPOSE, "config", "--services"],
+        env=os.environ | {"POSTGRES_PASSWORD": "x"},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+
+    assert sorted(done.stdout.split()) == ["postgres", "redis", "scheduler", "web", "worker"], done.stderr
+
+
+def test_the_compose_services_own_commands_prepare_a_run_and_tell_the_clerk(installation):
+    """Only the address and port are changed, so that nothing listens outside this machine."""
+    services, port = yaml.safe_load(COMPOSE.read_text())["services"], str(free_port())
+
+    def command(words):
+        here = [word.replace("0.0.0.0", "127.0.0.1").replace("8000", port) for word in words]
+        return [str(Path(sys.executable).parent / here[0]), *here[1:]]
+
+    # As compose passes them when the operator has set none.
+    installation.env |= {
+        "EMAIL_URL": "",
+        "EMAIL_FROM": "",
+        "STORMWATER_PROXIES": "0",
+        "STORMWATER_URL": "http://127.0.0.1:8000",
+    }
+    installation.address_of(installation.start(command=command(services["web"]["command"])))
+    subprocess.run(command(services["web"]["healthcheck"]["test"][1:]), check=True)
+    installation.run("load_demo", "--parcels", 30, "--no-history")
+    for name in ("worker", "scheduler"):
+        installation.start(command=command(services[name]["command"]))
+
+    wait_for(lambda: installation.outbox().count("is ready for you to review") == 2, pause=0.3)
+
+    assert sorted(installation.rows("SELECT period, status FROM billing_run")) == [
+        ("2026-Q4", "previewed"),
+        ("2027", "previewed"),
+    ]
+    assert "To: clerk@example.org" in installation.outbox()
+    assert services["web"]["ports"] == ["127.0.0.1:8000:8000"]
