@@ -55,7 +55,7 @@ def statements_of(parcel_ids: Collection[int]) -> dict[int, list[Statement]]:
     """Each parcel's standing facts and owners, oldest first."""
     found: dict[int, list[Statement]] = defaultdict(list)
     for model, fields in ((ParcelFacts, FACT_FIELDS), (Ownership, ["owner"])):
-        rows = model.standing().filter(parcel__among=parcel_ids)
+        rows = model.standing().filter(parcel__among=parcel_ids).order_by("id")
         for parcel_id, day, source, *values in rows.values_list("parcel", "effective_date", "source", *fields):
             stated = {field: value for field, value in zip(fields, values, strict=True) if value is not None}
             found[parcel_id].append(Statement(day, source, stated))
@@ -64,19 +64,22 @@ def statements_of(parcel_ids: Collection[int]) -> dict[int, list[Statement]]:
     return found
 
 
+def _histories(parcels: QuerySet[Parcel]) -> dict[int, History]:
+    rows = list(parcels.values_list("pk", "number", "key"))
+    statements = statements_of([pk for pk, _, _ in rows])
+    return {pk: History(pk, number, key, fold(statements[pk])) for pk, number, key in rows}
+
+
 def load_roll(parcel_ids: Collection[int], law: Law) -> Roll:
     """These parcels, and whichever others share a site with them."""
-    asked = Parcel.objects.filter(pk__among=parcel_ids)
-    sites = ParcelFacts.standing().filter(parcel__among=parcel_ids, site__gt="").values("site")
-    units = ParcelFacts.standing().filter(Q(site__in=sites) | Q(site__in=asked.values("key"))).order_by()
-    columns = ("pk", "number", "key")
-    everyone = asked.values_list(*columns).union(
-        Parcel.objects.filter(key__in=sites).values_list(*columns),
-        Parcel.objects.filter(pk__in=units.values("parcel")).values_list(*columns),
-    )
-    histories = {row[0]: History(*row) for row in everyone}
-    for parcel_id, statements in statements_of(histories).items():
-        histories[parcel_id].facts = fold(statements)
+    histories = _histories(Parcel.objects.filter(pk__among=parcel_ids))
+    sites = {facts.site for history in histories.values() for facts in history.facts.values if facts.site}
+    units = ParcelFacts.standing().filter(site__in=[*sites, *(history.key for history in histories.values())])
+    others = {
+        *units.values_list("parcel", flat=True),
+        *Parcel.objects.filter(key__in=sites).values_list("pk", flat=True),
+    }
+    histories |= _histories(Parcel.objects.filter(pk__among=others - histories.keys()))
     excuses = defaultdict(list)
     for excuse in Excuse.standing().filter(parcel__among=histories):
         excuses[excuse.parcel_id].append((excuse.effective_date, excuse.reason if excuse.in_force else ""))

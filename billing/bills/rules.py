@@ -6,7 +6,7 @@ from datetime import date
 from fractions import Fraction
 from functools import cached_property
 
-from parcels.addresses import Address, has_zip_code
+from parcels.addresses import has_zip_code
 from parcels.roll import Facts
 from parcels.rules import Channel
 from stormwater.core.calendar import DAY, EARLIEST, LATEST
@@ -87,4 +87,4 @@ def address_of(facts: Facts, city_line: str = "") -> str:
     address = facts.mailing_address or facts.site_address or ""
     if address and not facts.mailing_address and city_line and not has_zip_code(address):
         return f"{address}\n{city_line}"
-    return str(Address.parse(address))
+    return address

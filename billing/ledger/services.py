@@ -7,6 +7,7 @@ from operator import attrgetter
 from django.db import transaction
 
 from billing.ledger.models import Account, Entry
+from stormwater.core import bulk
 from stormwater.core.models import User
 
 _content = attrgetter("account_id", "kind", "bill_id", "debit", "credit", "cents", "effective_date", "reverses_id")
@@ -19,8 +20,8 @@ class KeyReused(Exception):
 def open_accounts(parcel_ids: Collection[int]) -> dict[int, int]:
     """Each parcel's account id. An account is opened by its first charge."""
     accounts = dict(Account.objects.filter(parcel__among=parcel_ids).values_list("parcel", "pk"))
-    opened = Account.objects.bulk_create(Account(parcel_id=pk) for pk in parcel_ids if pk not in accounts)
-    return accounts | {account.parcel_id: account.pk for account in opened}
+    new = [parcel_id for parcel_id in parcel_ids if parcel_id not in accounts]
+    return accounts | dict(zip(new, bulk.insert_values(Account, ({"parcel_id": pk} for pk in new)), strict=True))
 
 
 @transaction.atomic(savepoint=False)
@@ -30,7 +31,7 @@ def post_entries(*, entries: Sequence[Entry]) -> list[Entry]:
     for entry in entries:
         if _content(first.setdefault(entry.key, entry)) != _content(entry):
             raise KeyReused(f"The key {entry.key} already belongs to a different entry.")
-    Entry.objects.bulk_create(entry for entry in first.values() if entry.pk is None)
+    bulk.insert(entry for entry in first.values() if entry.pk is None)
     return [first[entry.key] for entry in entries]
 
 

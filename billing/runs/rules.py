@@ -127,7 +127,7 @@ def _outcome(status: Status, assessment: Assessment, reason: str) -> Charge:
 
 def _why_nothing(stretch: Stretch) -> str:
     if not stretch.assessment.erus:
-        return f"No ERUs. {stretch.assessment.working[-1]}"
+        return stretch.assessment.working[-1]
     return "Its adjustment multiplier is 0." if not stretch.multiplier else "The charge comes to $0.00."
 
 

@@ -4,29 +4,25 @@ Each chunk is one transaction with a fixed number of queries. It locks the run, 
 position and moves the position on, so any number of workers may take part and any of them may die.
 """
 
-from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Count, Sum
 from django.utils import timezone
 
-from billing.bills.models import CREDITS, DEBITS, Bill, BillLine
-from billing.bills.rules import NO_OWNER, bill_number
-from billing.bills.terms import keep_terms
 from billing.ledger.models import Entry
-from billing.ledger.queries import balances
-from billing.ledger.services import open_accounts, post_entries, reverse_entries
+from billing.ledger.services import reverse_entries
 from billing.runs import comparison, queries
-from billing.runs.calculator import Calculator, Result
+from billing.runs.calculator import Calculator
 from billing.runs.models import Run, RunItem
+from billing.runs.posting import post_bills
 from billing.runs.rules import Charge, Status
 from billing.runs.services import lock_run
 from parcels.models import Parcel
 from parcels.queries import CHUNK
-from parcels.rules import Channel
 from parcels.services import lock_parcels
-from stormwater.core import casefiles, jobs, mail
+from stormwater.core import bulk, casefiles, jobs, mail
 from stormwater.core.models import Job, User
 from stormwater.core.money import show_cents, to_decimal
 from stormwater.core.roles import Role
@@ -60,20 +56,20 @@ def _step(run: Run, job: Job) -> int:
     return len(ids)
 
 
-def _item(run: Run, parcel_id: int, charge: Charge, previous_cents: int | None, caution: str = "") -> RunItem:
-    return RunItem(
-        run_id=run.pk,
-        parcel_id=parcel_id,
-        status=charge.status,
-        customer_class=charge.customer_class,
-        channel=charge.channel,
-        erus=None if charge.erus is None else to_decimal(charge.erus),
-        cents=None if charge.status == Status.HELD else charge.cents,
-        previous_cents=previous_cents,
-        reason=charge.reason,
-        caution=f"{caution} {charge.caution}".strip(),
-        fingerprint=charge.fingerprint,
-    )
+def _item(run: Run, parcel_id: int, charge: Charge, previous_cents: int | None, caution: str = "") -> dict[str, Any]:
+    return {
+        "run_id": run.pk,
+        "parcel_id": parcel_id,
+        "status": charge.status,
+        "customer_class": charge.customer_class,
+        "channel": charge.channel,
+        "erus": None if charge.erus is None else to_decimal(charge.erus),
+        "cents": None if charge.status == Status.HELD else charge.cents,
+        "previous_cents": previous_cents,
+        "reason": charge.reason,
+        "caution": f"{caution} {charge.caution}".strip(),
+        "fingerprint": charge.fingerprint,
+    }
 
 
 def proposed_rebill(posted_cents: int, charge: Charge | None) -> str:
@@ -105,7 +101,7 @@ def _preview(run: Run, ids: Sequence[int], actor: User) -> None:
             if last and charge.status != Status.HELD:
                 moved = comparison.parcel_caution(before.get(parcel_id), charge.cents, last.period, percent)
             items.append(_item(run, parcel_id, charge, before.get(parcel_id), moved))
-    RunItem.objects.bulk_create(items)
+    bulk.insert_values(RunItem, items)
     RunItem.objects.bulk_update(differing, ["caution"], batch_size=100)
 
 
@@ -130,74 +126,10 @@ def _post(run: Run, ids: Sequence[int], actor: User) -> None:
         held = charge if charge.status == Status.HELD else charge.held(CHANGED)
         replacements.append(_item(run, parcel_id, held, item.previous_cents if item else None))
     ours.filter(parcel__among=changed).delete()
-    RunItem.objects.bulk_create(replacements)
+    bulk.insert_values(RunItem, replacements)
     if approved:
-        _write_bills(run, calculator, approved, actor)
+        post_bills(run=run, calculator=calculator, results=approved, actor=actor)
         ours.filter(parcel__among=approved).update(is_posted=True)
-
-
-def _write_bills(run: Run, calculator: Calculator, approved: dict[int, Result], actor: User) -> None:
-    day, now = run.work_date, timezone.now()
-    accounts, owing, terms = (open_accounts(approved), balances(day, approved), keep_terms(calculator.settings, day))
-    charges = [(parcel_id, result, result.charge) for parcel_id, result in approved.items() if result.charge]
-    bills = Bill.objects.bulk_create(
-        Bill(
-            number=bill_number(run.pk, parcel_id),
-            account_id=accounts[parcel_id],
-            run_id=run.pk,
-            period=run.period,
-            channel=charge.channel,
-            bill_date=day,
-            parcel_number=result.number,
-            site_address=result.facts.site_address or "",
-            class_label=charge.class_label,
-            addressee=result.facts.owner or NO_OWNER,
-            address=result.address,
-            cents=charge.cents,
-            previous_balance_cents=owing.get(parcel_id, 0) if charge.channel == Channel.BILL else 0,
-            terms_id=terms.pk,
-        )
-        for parcel_id, result, charge in charges
-    )
-    lines, entries = [], []
-    for bill, (_, _, charge) in zip(bills, charges, strict=True):
-        by_kind = Counter[str]()
-        for basis, start, end, cents, working in charge.lines:
-            by_kind[basis.kind] += cents
-            lines.append(
-                BillLine(
-                    bill_id=bill.pk,
-                    kind=basis.kind,
-                    description=basis.description,
-                    start_date=start,
-                    end_date=end,
-                    erus=None if basis.erus is None else to_decimal(basis.erus),
-                    yearly_dollars=basis.price.yearly,
-                    multiplier=basis.multiplier,
-                    cents=cents,
-                    division=basis.share.division if basis.share else "",
-                    working=working,
-                )
-            )
-        entries += [
-            Entry(
-                key=f"bill:{bill.number}:{kind}",
-                account_id=bill.account_id,
-                kind=Entry.Kind.CHARGE,
-                bill_id=bill.pk,
-                debit=DEBITS[bill.channel],
-                credit=CREDITS[kind],
-                cents=cents,
-                effective_date=day,
-                booked_date=day,
-                recorded_at=now,
-                recorded_by_id=actor.pk,
-            )
-            for kind, cents in by_kind.items()
-            if cents
-        ]
-    BillLine.objects.bulk_create(lines)
-    post_entries(entries=entries)
 
 
 def _cancel(run: Run, ids: Sequence[int], actor: User) -> None:

@@ -36,6 +36,12 @@ def suggest_columns(table: Table) -> dict[str, str]:
     return columns
 
 
+def unread_columns(table: Table) -> dict[str, str]:
+    """Columns that look like ours, but are read only through a mapping."""
+    recognised = recognised_columns(table)
+    return {name: header for name, header in suggest_columns(table).items() if header and name not in recognised}
+
+
 def class_values(table: Table, positions: Mapping[str, int]) -> list[ClassValue]:
     """The values in the class column, commonest first."""
     values: dict[str, ClassValue] = {}

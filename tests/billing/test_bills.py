@@ -6,6 +6,7 @@ import pypdf
 import pytest
 
 from billing.bills.rules import address_of, check_digit
+from parcels.addresses import Address
 from parcels.roll import Facts
 from stormwater.core.dated import BEGINNING
 from stormwater.core.pdf import render_pdf
@@ -177,7 +178,7 @@ def test_a_pdf_cannot_pull_in_a_local_file(settings, tmp_path):
     ],
 )
 def test_an_address_is_laid_out_for_the_post_office(facts, lines):
-    assert address_of(facts, "Town, WI 53130").splitlines() == lines.split("|")
+    assert str(Address.parse(address_of(facts, "Town, WI 53130"))).splitlines() == lines.split("|")
 
 
 def test_the_check_digit_is_luhns():

@@ -299,3 +299,9 @@ def test_a_first_measurement_dated_late_warns_that_earlier_days_stay_held(villag
     village.shops(5000, 5000, effective="2026-12-25")
 
     assert findings("gap") == [(2, "1", "It stays held for Jan 1 to Dec 24, 2026.")]
+
+
+def test_a_column_that_looks_like_ours_but_is_not_read_is_named(village):
+    village.load("parcel,Impervious Area\n1,5000")
+
+    assert "“Impervious Area” is not read" in village.said

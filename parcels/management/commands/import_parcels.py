@@ -9,10 +9,12 @@ from django.core.management.base import CommandParser
 from parcels.imports import services
 from parcels.imports.mapping import RollMapping, read_mapping
 from parcels.imports.reading import open_roll, read_roll
+from parcels.imports.suggestions import unread_columns
 from parcels.imports.views import FINDING_COLUMNS
 from parcels.models import Finding
 from stormwater.core import commands, jobs
 from stormwater.core.models import User
+from stormwater.core.text import quoted
 from stormwater.core.toml import MOST_BYTES
 
 Kind = Finding.Kind
@@ -41,6 +43,8 @@ class Command(commands.Command):
             roll = read_roll(open_roll(opened, file.name, columns), columns, labels, progress)
             if roll.table.notice:
                 self.say(roll.table.notice)
+            for field, header in () if mapping else unread_columns(roll.table).items():
+                self.say(f"The column {quoted(header)} is not read. If it holds {field}, rename it or give a mapping.")
             if dry_run:
                 findings, counts = services.dry_run(file=roll, effective_date=effective, progress=progress)
                 self.print_csv(FINDING_COLUMNS, map(vars, findings))

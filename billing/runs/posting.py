@@ -1,0 +1,87 @@
+"""Turning worked-out charges into bills, their lines and their entries."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from django.utils import timezone
+
+from billing.bills.models import CREDITS, DEBITS, Bill, BillLine
+from billing.bills.rules import NO_OWNER, bill_number
+from billing.bills.terms import keep_terms
+from billing.ledger.models import Entry
+from billing.ledger.queries import balances
+from billing.ledger.services import open_accounts, post_entries
+from billing.runs.calculator import Calculator, Result
+from billing.runs.models import Run
+from parcels.addresses import Address
+from parcels.rules import Channel
+from stormwater.core import bulk
+from stormwater.core.models import User
+from stormwater.core.money import to_decimal
+
+
+def post_bills(*, run: Run, calculator: Calculator, results: Mapping[int, Result], actor: User) -> list[int]:
+    """The caller holds the parcels' locks. Returns the bills' ids."""
+    day, now = calculator.bill_date, timezone.now()
+    accounts, owing, terms = open_accounts(results), balances(day, results), keep_terms(calculator.settings, day)
+    charges = [(parcel_id, result, result.charge) for parcel_id, result in results.items() if result.charge]
+    bills = [
+        {
+            "number": bill_number(run.pk, parcel_id),
+            "account_id": accounts[parcel_id],
+            "run_id": run.pk,
+            "period": run.period,
+            "channel": charge.channel,
+            "bill_date": day,
+            "parcel_number": result.number,
+            "site_address": result.facts.site_address or "",
+            "class_label": charge.class_label,
+            "addressee": result.facts.owner or NO_OWNER,
+            "address": str(Address.parse(result.address)),
+            "cents": charge.cents,
+            "previous_balance_cents": owing.get(parcel_id, 0) if charge.channel == Channel.BILL else 0,
+            "terms_id": terms.pk,
+        }
+        for parcel_id, result, charge in charges
+    ]
+    bill_ids = bulk.insert_values(Bill, bills)
+    lines, entries = [], []
+    for bill_id, bill, (parcel_id, _, charge) in zip(bill_ids, bills, charges, strict=True):
+        by_kind: Counter[str] = Counter()
+        for basis, start, end, cents, working in charge.lines:
+            by_kind[basis.kind] += cents
+            lines.append(
+                {
+                    "bill_id": bill_id,
+                    "kind": basis.kind,
+                    "description": basis.description,
+                    "start_date": start,
+                    "end_date": end,
+                    "erus": None if basis.erus is None else to_decimal(basis.erus),
+                    "yearly_dollars": basis.price.yearly,
+                    "multiplier": basis.multiplier,
+                    "cents": cents,
+                    "division": basis.share.division if basis.share else "",
+                    "working": working,
+                }
+            )
+        entries += [
+            Entry(
+                key=f"bill:{bill['number']}:{kind}",
+                account_id=accounts[parcel_id],
+                kind=Entry.Kind.CHARGE,
+                bill_id=bill_id,
+                debit=DEBITS[charge.channel],
+                credit=CREDITS[kind],
+                cents=cents,
+                effective_date=day,
+                booked_date=day,
+                recorded_at=now,
+                recorded_by_id=actor.pk,
+            )
+            for kind, cents in by_kind.items()
+            if cents
+        ]
+    bulk.insert_values(BillLine, lines)
+    post_entries(entries=entries)
+    return bill_ids

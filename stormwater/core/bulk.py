@@ -1,0 +1,68 @@
+"""A faster `bulk_create`, for the tables that runs fill. Most of its cost is Django preparing each value."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, partial
+from operator import itemgetter
+from typing import Any, TypeVar
+
+from django.db import connection, models
+
+Row = TypeVar("Row", bound=models.Model)
+
+# Under SQLite's limit of 32,766 values in a statement, for any table of ours.
+BATCH = 1_000
+AS_THEY_ARE = (models.CharField, models.TextField, models.IntegerField, models.BooleanField, models.ForeignKey)
+
+
+def insert_values(model: type[models.Model], rows: Iterable[Mapping[str, Any]]) -> list[int]:
+    """Save rows given by attribute name, which spares building their objects. Call it inside a transaction."""
+    fields = [field for field in model._meta.concrete_fields if not field.primary_key]
+    defaults = {field.attname: field.get_default() for field in fields if field.null or field.has_default()}
+    values_of = itemgetter(*(field.attname for field in fields), "id")
+    values = [values_of({"id": None, **defaults, **row})[:-1] for row in rows]
+    if not values:
+        return []
+    columns = ", ".join(connection.ops.quote_name(str(field.column)) for field in fields)
+    write = _copy if connection.vendor == "postgresql" else partial(_insert, fields=fields)
+    with connection.cursor() as cursor, connection.wrap_database_errors:
+        return write(cursor, model._meta.db_table, columns, values)
+
+
+def insert(rows: Iterable[Row]) -> list[Row]:
+    """The same for objects of one model, whose ids it sets."""
+    saved = list(rows)
+    for row, pk in zip(saved, insert_values(type(saved[0]), map(vars, saved)) if saved else [], strict=True):
+        row.pk, row._state.adding = pk, False
+    return saved
+
+
+def _copy(cursor: Any, table: str, columns: str, rows: list[Any]) -> list[int]:
+    cursor.execute(
+        "SELECT nextval(s) FROM pg_get_serial_sequence(%s, 'id') s, generate_series(1, %s)", [table, len(rows)]
+    )
+    ids = sorted(pk for (pk,) in cursor.fetchall())
+    with cursor.copy(f"COPY {table} (id, {columns}) FROM STDIN") as copy:
+        for pk, values in zip(ids, rows, strict=True):
+            copy.write_row((pk, *values))
+    return ids
+
+
+def _insert(cursor: Any, table: str, columns: str, rows: list[Any], *, fields: Sequence[Any]) -> list[int]:
+    """Only dates and decimals are prepared, and each distinct one once."""
+    prepared = [
+        (position, cache(partial(field.get_db_prep_save, connection=connection)))
+        for position, field in enumerate(fields)
+        if not isinstance(field, AS_THEY_ARE)
+    ]
+    places, ids = f"({', '.join(['%s'] * len(fields))})", []
+    for first in range(0, len(rows), BATCH):
+        batch = rows[first : first + BATCH]
+        values = [value for row in batch for value in row]
+        for position, prepare in prepared:
+            values[position :: len(fields)] = map(prepare, values[position :: len(fields)])
+        cursor.execute(
+            f"INSERT INTO {table} ({columns}) VALUES {', '.join([places] * len(batch))} RETURNING id", values
+        )
+        # Ids are given out in the order of the rows, but may be returned in any.
+        ids += sorted(pk for (pk,) in cursor.fetchall())
+    return ids
