@@ -330,5 +330,6 @@ def test_a_chunk_of_a_run_reads_with_the_same_queries_whatever_its_size(village)
     village.post("2026-Q1")
     few = selects("2026-Q2")
     village.shops(*[3952] * 300)
+    village.post("2026-Q3")
 
-    assert selects("2026-Q3") == few
+    assert selects("2026-Q4") == few
