@@ -1,19 +1,17 @@
 """Django looks for an app's models here. Each topic keeps its own."""
 
 from billing.bills.models import Bill, BillLine, Mailing, Terms
-from billing.ledger.models import Account, Entry
+from billing.collections.models import Lineage, PaymentPlan, ReturnedMail
+from billing.corrections.models import Correction
+from billing.ledger.models import Account, Allocation, Entry
+from billing.payments.models import Deposit, Payment, PaymentPart
+from billing.penalties.models import Hold, Notice, PenaltyDay, Relief, RollYear
 from billing.rates.models import RateSchedule, SpecialCharge
 from billing.runs.models import Run, RunItem
+from billing.taxroll.models import CountyFile, Settlement, SpecialAssessment
 
 __all__ = [
-    "Account",
-    "Bill",
-    "BillLine",
-    "Entry",
-    "Mailing",
-    "RateSchedule",
-    "Run",
-    "RunItem",
-    "SpecialCharge",
-    "Terms",
-]
+    "Account", "Allocation", "Bill", "BillLine", "Correction", "CountyFile", "Deposit", "Entry", "Hold", "Lineage",
+    "Mailing", "Notice", "Payment", "PaymentPart", "PaymentPlan", "PenaltyDay", "RateSchedule", "Relief",
+    "ReturnedMail", "RollYear", "Run", "RunItem", "Settlement", "SpecialAssessment", "SpecialCharge", "Terms",
+]  # fmt: skip

@@ -54,3 +54,83 @@ declare(
     ),
     Spec("billing.parcel_change_percent", "Flag a parcel whose charge changes by, percent", "number", default=25),
 )
+declare(
+    "accounts",
+    "Payments and penalties",
+    Spec(
+        "penalties.basis",
+        "A monthly penalty is figured on",
+        "choice",
+        default="simple",
+        choices={"simple": "The unpaid charge", "compound": "The unpaid charge and its penalties"},
+    ),
+    Spec(
+        "payments.order",
+        "A payment that names no bill goes to",
+        "choice",
+        default="oldest_bill",
+        choices={
+            "oldest_bill": "The oldest bill's charge, then its penalties, then the next bill",
+            "penalties_first": "All penalties, then charges, oldest first",
+            "charges_first": "All charges, then penalties, oldest first",
+        },
+    ),
+    Spec(
+        "payments.returned_check_fee",
+        "Returned check fee, dollars",
+        "number",
+        "Leave blank if the board has set none.",
+        most=500,
+    ),
+    Spec(
+        "payments.second_person_over",
+        "A correction needs a second person over, dollars",
+        "number",
+        default=100,
+        most=1_000_000,
+    ),
+    Spec(
+        "tax_roll.surcharge_percent",
+        "Penalty added after November 1 to noticed arrears, percent",
+        "number",
+        "Leave blank where the ordinance adds none.",
+        most=25,
+    ),
+    Spec(
+        "tax_roll.monthly_penalties",
+        "After the October notice, monthly penalties on noticed debt",
+        "choice",
+        default="stop",
+        choices={"stop": "Stop", "continue": "Go on"},
+    ),
+)
+declare(
+    "county",
+    "The county's file",
+    Spec(
+        "county.format",
+        "Format",
+        "choice",
+        default="csv",
+        choices={"csv": "CSV", "xlsx": "Excel (XLSX)", "fixed": "Fixed width"},
+    ),
+    Spec(
+        "county.columns",
+        "Columns, in order",
+        help="From: parcel, parcel_digits, code, amount, owner, site_address, legal_description, year, blank. "
+        "For fixed width give each a width, as in parcel:20. To head one differently, write parcel=TAXKEY.",
+        default="parcel, code, amount, owner, legal_description",
+        most=400,
+    ),
+    Spec("county.header", "Header row", "choice", default="yes", choices={"yes": "Yes", "no": "No"}),
+    Spec(
+        "county.amounts",
+        "Amounts are written as",
+        "choice",
+        default="dollars",
+        choices={"dollars": "1234.50", "cents": "123450", "padded": "0000123450, to the column's width"},
+    ),
+    Spec("county.annual_code", "Code for next year's charge", default="STORM", most=20),
+    Spec("county.delinquent_code", "Code for arrears", default="STORMDLQ", most=20),
+    Spec("county.assessment_code", "Code for special assessments", default="STORMSA", most=20),
+)

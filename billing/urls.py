@@ -1,10 +1,14 @@
 from django.urls import path
 
+from billing.collections import views as collections
+from billing.corrections import views as corrections
+from billing.payments import views as payments
 from billing.rates import views as rates
 from billing.rates.models import RateSchedule, SpecialCharge
 from billing.reports import views as reports
 from billing.runs import bill_views
 from billing.runs import views as runs
+from billing.taxroll import views as tax_roll
 
 urlpatterns = [
     path("rates/", rates.overview, name="rates"),
@@ -31,6 +35,42 @@ urlpatterns = [
     path("mailings/<int:pk>/export/", runs.export_file, name="mailing_export"),
     path("bills/<int:pk>/", bill_views.bill, name="bill"),
     path("bills/<int:pk>/pdf/", bill_views.bill_pdf, name="bill_pdf"),
+    path("payments/", payments.deposit_list, name="deposits"),
+    path("payments/import/", payments.import_payments, name="payments_import"),
+    path("payments/opening-balances/", payments.import_balances, name="balances_import"),
+    path("payments/look-up/", payments.look_up, name="payer_look_up"),
+    path("payments/reminders/", collections.reminders, name="reminders"),
+    path("payments/batches/new/", payments.open_deposit, name="deposit_open"),
+    path("payments/batches/<int:pk>/", payments.deposit, name="deposit"),
+    path("payments/batches/<int:pk>/key/", payments.key_receipts, name="deposit_key"),
+    path("payments/batches/<int:pk>/close/", payments.close_deposit, name="deposit_close"),
+    path("payments/batches/<int:pk>/pdf/", payments.deposit_pdf, name="deposit_pdf"),
+    path("payments/receipts/<int:pk>/", payments.payment, name="payment"),
+    path("payments/receipts/<int:pk>/pdf/", payments.payment_pdf, name="payment_pdf"),
+    path("payments/receipts/<int:pk>/correct/<slug:kind>/", corrections.on_payment, name="correct_payment"),
+    path("payments/parts/<int:pk>/correct/<slug:kind>/", corrections.on_part, name="correct_part"),
+    path("payments/corrections/", corrections.correction_list, name="corrections"),
+    path("payments/corrections/<int:pk>/", corrections.correction, name="correction"),
+    path("bills/<int:pk>/rebill/", corrections.rebill, name="correct_bill"),
+    path("parcels/<int:pk>/account/", collections.account, name="account"),
+    path("parcels/<int:pk>/account/correct/<slug:kind>/", corrections.on_account, name="correct_account"),
+    path("parcels/<int:pk>/account/hold/", collections.place_hold, name="collect_hold"),
+    path("parcels/<int:pk>/account/plan/", collections.agree_plan, name="collect_plan"),
+    path("parcels/<int:pk>/account/returned-mail/", collections.returned_mail, name="collect_returned_mail"),
+    path("parcels/<int:pk>/account/retire/", collections.retire, name="collect_retire"),
+    path("parcels/<int:pk>/account/payoff/", collections.payoff, name="collect_payoff"),
+    path("parcels/<int:pk>/account/assessment/", tax_roll.enter_assessment, name="collect_assessment"),
+    path("holds/<int:pk>/end/", collections.end_hold, name="hold_end"),
+    path("plans/<int:pk>/end/", collections.end_plan, name="plan_end"),
+    path("assessments/<int:pk>/end/", tax_roll.end_assessment, name="assessment_end"),
+    path("tax-roll/", tax_roll.overview, name="tax_roll"),
+    path("tax-roll/<int:year>/", tax_roll.overview, name="tax_roll_year"),
+    path("tax-roll/<int:year>/steps/<slug:step>/", tax_roll.take_step, name="tax_roll_step"),
+    path("tax-roll/<int:year>/pdf/", tax_roll.certificate, name="tax_roll_certificate"),
+    path("tax-roll/<int:year>/file/", tax_roll.make_file, name="tax_roll_file"),
+    path("tax-roll/<int:year>/settle/", tax_roll.settle, name="tax_roll_settle"),
+    path("tax-roll/files/<int:pk>/", tax_roll.county_file, name="county_file"),
+    path("tax-roll/settlements/<int:pk>/void/", tax_roll.void_settlement, name="settlement_void"),
     path("reports/", reports.report_list, name="reports"),
     path("reports/<slug:name>/", reports.report, name="report"),
     path("books/", reports.books, name="books"),

@@ -23,7 +23,7 @@ NEEDED = ("customer_class", "dwelling_units", "impervious_sqft", "mailing_addres
 ROWS: dict[str, type[services.DatedParcelRow]] = {"facts": ParcelFacts, "owner": Ownership, "excuse": Excuse}
 
 
-def _parcel_form(
+def parcel_form(
     request: HttpRequest, parcel: Parcel, form: Any, act: Callable[..., object], done: str, title: str, **context: Any
 ) -> HttpResponse:
     def save(values: dict[str, Any]) -> str:
@@ -77,7 +77,7 @@ def facts(request: HttpRequest, pk: int) -> HttpResponse:
 
     known, dated = _start_of_missing_fact(parcel, *(NEEDED if "mend" in request.GET else ()))
     initial = {**known._asdict(), **dated}
-    return _parcel_form(
+    return parcel_form(
         request, parcel, forms.FactsForm, change, "The change was recorded.", "Change facts", initial=initial
     )
 
@@ -86,13 +86,13 @@ def facts(request: HttpRequest, pk: int) -> HttpResponse:
 def owner(request: HttpRequest, pk: int) -> HttpResponse:
     parcel = get_object_or_404(Parcel, pk=pk)
     act = partial(services.change_owner, parcel=parcel)
-    return _parcel_form(request, parcel, forms.OwnerForm, act, "The owner was recorded.", "Record a new owner")
+    return parcel_form(request, parcel, forms.OwnerForm, act, "The owner was recorded.", "Record a new owner")
 
 
 @requires(Permission.DECIDE)
 def area(request: HttpRequest, pk: int) -> HttpResponse:
     parcel = get_object_or_404(Parcel, pk=pk)
-    return _parcel_form(
+    return parcel_form(
         request,
         parcel,
         forms.AreaForm,
@@ -109,11 +109,11 @@ def excuse(request: HttpRequest, pk: int, in_force: bool) -> HttpResponse:
     parcel = get_object_or_404(Parcel, pk=pk)
     act = partial(services.excuse_parcel, parcel=parcel, in_force=in_force)
     if not in_force:
-        return _parcel_form(request, parcel, forms.ExcuseForm, act, "The excuse was ended.", "End the excuse")
+        return parcel_form(request, parcel, forms.ExcuseForm, act, "The excuse was ended.", "End the excuse")
     intro = (
         "Tax-exempt land still pays this charge. Excuse only land that cannot be charged, or a number that was retired."
     )
-    return _parcel_form(
+    return parcel_form(
         request, parcel, forms.ExcuseForm, act, "The parcel was excused.", "Excuse from charges", intro=intro
     )
 
@@ -121,7 +121,7 @@ def excuse(request: HttpRequest, pk: int, in_force: bool) -> HttpResponse:
 @requires(Permission.EDIT_PARCELS)
 def twin(request: HttpRequest, pk: int) -> HttpResponse:
     review = get_object_or_404(queries.open_twin_reviews(), parcel=pk)
-    return _parcel_form(
+    return parcel_form(
         request,
         review.parcel,
         forms.TwinForm,
@@ -137,7 +137,7 @@ def void(request: HttpRequest, kind: str, pk: int) -> HttpResponse:
     if kind not in ROWS:
         raise Http404
     row: Any = get_object_or_404(ROWS[kind].standing(), pk=pk)
-    return _parcel_form(
+    return parcel_form(
         request,
         row.parcel,
         ReasonForm,
@@ -153,14 +153,14 @@ def void(request: HttpRequest, kind: str, pk: int) -> HttpResponse:
 def note(request: HttpRequest, pk: int) -> HttpResponse:
     parcel = get_object_or_404(Parcel, pk=pk)
     act = partial(casefiles.add_note, case_file=parcel.case_file)
-    return _parcel_form(request, parcel, forms.NoteForm, act, "The note was added.", "Add a note")
+    return parcel_form(request, parcel, forms.NoteForm, act, "The note was added.", "Add a note")
 
 
 @requires(Permission.ADD_NOTES)
 def attach(request: HttpRequest, pk: int) -> HttpResponse:
     parcel = get_object_or_404(Parcel, pk=pk)
     act = partial(casefiles.attach, case_file=parcel.case_file)
-    return _parcel_form(
+    return parcel_form(
         request, parcel, forms.AttachmentForm, act, "The file was attached.", "Attach a file", submit="Attach"
     )
 
@@ -170,6 +170,6 @@ def detach(request: HttpRequest, pk: int) -> HttpResponse:
     attachment = get_object_or_404(Attachment.standing(), pk=pk)
     parcel = get_object_or_404(Parcel, case_file=attachment.case_file)
     act = partial(casefiles.remove_attachment, attachment=attachment)
-    return _parcel_form(
+    return parcel_form(
         request, parcel, ReasonForm, act, "The file was removed.", f"Remove {attachment.name}", submit="Remove"
     )

@@ -5,6 +5,8 @@ from typing import Any
 from celery import shared_task
 from celery.signals import beat_init
 
+from billing.collections.services import move_retired_debt
+from billing.penalties.services import start_daily_penalties
 from billing.runs.schedule import prepare_due_previews
 from stormwater.core import clock, jobs
 from stormwater.core.models import User
@@ -12,7 +14,10 @@ from stormwater.core.models import User
 
 @shared_task(name="stormwater.run_daily_jobs")
 def run_daily_jobs() -> None:
-    for job in prepare_due_previews(today=clock.today(), actor=User.scheduler()):
+    today, actor = clock.today(), User.scheduler()
+    jobs.run(start_daily_penalties(today=today, actor=actor).pk)
+    move_retired_debt(day=today, actor=actor)
+    for job in prepare_due_previews(today=today, actor=actor):
         jobs.send(job)
 
 

@@ -4,5 +4,6 @@ urlpatterns = [
     path("", include("stormwater.desk.urls")),
     path("", include("stormwater.core.urls")),
     path("", include("parcels.urls")),
+    path("", include("adjustments.urls")),
     path("", include("billing.urls")),
 ]

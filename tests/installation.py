@@ -42,7 +42,7 @@ def drop_triggers(cursor):
     on_postgresql = cursor.db.vendor == "postgresql"
     if on_postgresql:
         cursor.execute("SET CONSTRAINTS ALL IMMEDIATE")
-    for table in ("billing_entry", "billing_billline"):
+    for table in ("billing_entry", "billing_billline", "billing_allocation"):
         for action in ("update", "delete"):
             cursor.execute(f"DROP TRIGGER {table}_no_{action}" + (f" ON {table}" if on_postgresql else ""))
 

@@ -12,14 +12,13 @@ from billing.bills.models import Bill, Mailing
 from billing.bills.terms import word_terms
 from parcels.numbers import sort_key
 from parcels.rules import Channel
+from stormwater.core.envelope import fit_window
 from stormwater.core.jobs import Progress
-from stormwater.core.pdf import join_pdfs, render_pdf
+from stormwater.core.pdf import BATCH_PAGES, join_pdfs, render_pdf
 from stormwater.core.settings import Settings
 from stormwater.core.text import squash
 
 TEMPLATE = "billing/bill_pdf.html"
-# WeasyPrint takes about 1.7 MB a page.
-BATCH = 40
 KINDS = {"user": "User charge", "base": "Base charge", "special": "Special charges"}
 
 
@@ -38,7 +37,7 @@ def sheet(bill: Bill, wording: dict[str, Any]) -> dict[str, Any]:
         "bill": bill,
         "terms": wording,
         "lines": lines,
-        "window": layout.fit_window(bill.addressee, bill.address),
+        "window": fit_window(bill.addressee, bill.address),
         "is_payable": bill.channel == Channel.BILL and not bill.cancelled_date,
         "fits": layout.fits_first_page(paragraphs, len(lines)),
         "totals": list(totals.items()),
@@ -51,7 +50,7 @@ def wording_of(bill: Bill, today: date) -> dict[str, Any]:
         return bill.mailing.terms.wording
     if bill.channel == Channel.BILL and not bill.cancelled_date:
         return word_terms(Settings(), today)
-    return bill.terms.wording
+    return bill.terms.wording if bill.terms else {}
 
 
 def bill_pdf(bill: Bill, today: date) -> bytes:
@@ -74,9 +73,9 @@ def write_print_file(mailing: Mailing, out: IO[bytes], progress: Progress) -> No
     order, title = print_order(mailing), f"Stormwater bills mailed {mailing.mailed_date}"
 
     def batches() -> Iterator[bytes]:
-        for start in range(0, len(order), BATCH):
+        for start in range(0, len(order), BATCH_PAGES):
             progress(start, len(order))
-            ids = order[start : start + BATCH]
+            ids = order[start : start + BATCH_PAGES]
             bills = Bill.objects.select_related("mailing").prefetch_related("lines").in_bulk(ids)
             sheets = [sheet(bills[pk], mailing.terms.wording) for pk in ids]
             yield render_pdf(TEMPLATE, {"title": title, "sheets": sheets}, tagged=False)

@@ -39,10 +39,22 @@ class Mailing(Voidable):
 class Bill(models.Model):
     """A snapshot of its addressee, inputs and working. What is owed on it is in the ledger."""
 
+    class Kind(models.TextChoices):
+        RUN = "run", "Bill"
+        OPENING = "opening", "Opening balance"
+        MOVED = "moved", "Debt from a former parcel number"
+        FEE = "fee", "Returned check fee"
+        REFUND = "refund", "Refund"
+
+    # Everything that an owner can owe is a bill, so that every credit is allocated in one way.
+    kind = models.CharField(max_length=7, choices=Kind, default=Kind.RUN)
     number = models.CharField(max_length=30, unique=True)
     account = models.ForeignKey(Account, models.PROTECT, related_name="bills")
-    run = models.ForeignKey("billing.Run", models.PROTECT, related_name="bills")
+    run = models.ForeignKey("billing.Run", models.PROTECT, null=True, related_name="bills")
     period = models.CharField(max_length=7)
+    service_start = models.DateField()
+    # For a bill that no mailing of ours dates.
+    fixed_due_date = models.DateField(null=True)
     channel = models.CharField(max_length=10, choices=CHANNELS)
     bill_date = models.DateField()
     parcel_number = models.TextField()
@@ -52,19 +64,25 @@ class Bill(models.Model):
     address = models.TextField()
     cents = models.BigIntegerField()
     previous_balance_cents = models.BigIntegerField()
-    terms = models.ForeignKey(Terms, models.PROTECT, related_name="+", db_index=False)
+    terms = models.ForeignKey(Terms, models.PROTECT, null=True, related_name="+", db_index=False)
     mailing = models.ForeignKey(Mailing, models.PROTECT, null=True, related_name="bills")
     cancelled_date = models.DateField(null=True)
 
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["account", "period"], condition=models.Q(cancelled_date=None), name="one_bill_a_period"
+                fields=["account", "period"],
+                condition=models.Q(cancelled_date=None, kind="run"),
+                name="one_bill_a_period",
             )
         ]
 
     def get_absolute_url(self) -> str:
         return reverse("bill", args=[self.pk])
+
+    @property
+    def title(self) -> str:
+        return f"{self.period} bill {self.number}" if self.run_id else f"{self.get_kind_display()} {self.number}"
 
     @property
     def service(self) -> Period:
@@ -76,7 +94,7 @@ class Bill(models.Model):
 
     @property
     def due_date(self) -> date | None:
-        return self.mailing.due_date if self.mailing and self.channel == Channel.BILL else None
+        return self.mailing.due_date if self.mailing and self.channel == Channel.BILL else self.fixed_due_date
 
 
 class BillLine(models.Model):

@@ -77,9 +77,10 @@ def check_digit(digits: str) -> int:
     return -sum(doubled) % 10
 
 
-def bill_number(run_id: int, parcel_id: int) -> str:
-    """Needs no counter, so that posting never waits on, or blocks, anything else that is numbered."""
-    return f"{run_id:03}-{parcel_id:06}-{check_digit(f'{run_id:03}{parcel_id:06}')}"
+def bill_number(run_id: int, parcel_id: int, earlier: int = 0) -> str:
+    """Needs no counter, so posting never blocks anything else. `earlier` counts the bills that it follows."""
+    parts = [f"{run_id:03}", f"{parcel_id:06}", *([str(earlier)] if earlier else [])]
+    return f"{'-'.join(parts)}-{check_digit(''.join(parts))}"
 
 
 def address_of(facts: Facts, city_line: str = "") -> str:

@@ -13,6 +13,15 @@ class Code(models.TextChoices):
     USER_REVENUE = "user_revenue", "User charges"
     BASE_REVENUE = "base_revenue", "Base charges"
     SPECIAL_REVENUE = "special_revenue", "Special charges"
+    CASH = "cash", "Cash"
+    UNMATCHED = "unmatched", "Payments waiting for a person"
+    PENALTY_REVENUE = "penalty_revenue", "Penalties"
+    FEE_REVENUE = "fee_revenue", "Fees"
+    ASSESSMENT_REVENUE = "assessment_revenue", "Special assessments"
+    WAIVED = "waived", "Penalties waived"
+    WRITTEN_OFF = "written_off", "Written off"
+    OPENING = "opening", "Opening balances"
+    MOVED = "moved", "Moved between parcels"
 
 
 class Account(models.Model):
@@ -26,14 +35,30 @@ class Entry(Recorded):
 
     class Kind(models.TextChoices):
         CHARGE = "charge", "Charge"
+        OPENING = "opening", "Opening balance"
+        OPENING_PENALTY = "opening_penalty", "Opening balance, penalties"
+        FEE = "fee", "Returned check fee"
+        PENALTY = "penalty", "Monthly penalty"
+        SURCHARGE = "surcharge", "Tax roll penalty"
+        PAYMENT = "payment", "Payment"
+        REFUND = "refund", "Refund"
+        WAIVER = "waiver", "Penalty waiver"
+        WRITE_OFF = "write_off", "Write-off"
+        MOVED_OUT = "moved_out", "Moved to a new parcel number"
+        CERTIFIED = "certified", "Certified to the tax roll"
+        ASSESSMENT = "assessment", "Special assessment installment"
+        SETTLEMENT = "settlement", "County settlement"
 
     key = models.CharField(max_length=100, unique=True)
-    account = models.ForeignKey(Account, models.PROTECT, related_name="entries")
+    # Null for money that is no parcel's yet, or that the county paid in a lump.
+    account = models.ForeignKey(Account, models.PROTECT, null=True, related_name="entries")
     kind = models.CharField(max_length=20, choices=Kind)
     bill = models.ForeignKey("billing.Bill", models.PROTECT, null=True, related_name="entries")
     debit = models.CharField(max_length=30, choices=Code)
     credit = models.CharField(max_length=30, choices=Code)
     cents = models.BigIntegerField()
+    # The arithmetic or the reason, in words.
+    memo = models.TextField(default="")
     effective_date = models.DateField()
     booked_date = models.DateField()
     reverses = models.OneToOneField("self", models.PROTECT, null=True, related_name="reversal")
@@ -43,3 +68,12 @@ class Entry(Recorded):
             models.CheckConstraint(condition=models.Q(cents__gt=0), name="entry_cents_are_positive"),
             models.CheckConstraint(condition=~models.Q(debit=models.F("credit")), name="entry_has_two_sides"),
         ]
+
+
+class Allocation(models.Model):
+    """Says which bill a credit settles. It is never changed: a later row with the difference corrects it."""
+
+    entry = models.ForeignKey(Entry, models.PROTECT, related_name="allocations")
+    bill = models.ForeignKey("billing.Bill", models.PROTECT, related_name="allocations")
+    is_penalty = models.BooleanField()
+    cents = models.BigIntegerField()

@@ -11,6 +11,11 @@ def net(code: str) -> Sum:
     return Sum(Case(When(debit=code, then=F("cents")), When(credit=code, then=-F("cents"))), default=0)
 
 
+def standing(entries: QuerySet[Entry]) -> QuerySet[Entry]:
+    """Without reversals, or what they reverse."""
+    return entries.filter(reverses=None, reversal=None)
+
+
 def owners_entries(day: date) -> QuerySet[Entry]:
     """What makes up owners' balances at the end of a day. The county and other systems collect the rest."""
     return Entry.objects.filter(Q(debit=Code.RECEIVABLE) | Q(credit=Code.RECEIVABLE), effective_date__lte=day)

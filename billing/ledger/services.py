@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from datetime import date
 from operator import attrgetter
+from typing import Any
 
 from django.db import transaction
 
@@ -35,7 +36,34 @@ def post_entries(*, entries: Sequence[Entry]) -> list[Entry]:
     return [first[entry.key] for entry in entries]
 
 
-def reverse_entries(*, entries: Iterable[Entry], booked_date: date, actor: User) -> list[Entry]:
+def post_entry(
+    *,
+    key: str,
+    kind: str,
+    debit: str,
+    credit: str,
+    cents: int,
+    day: date,
+    booked_date: date | None = None,
+    actor: User,
+    **links: Any,
+) -> Entry:
+    """`links` are its `account_id`, `bill_id` and `memo`."""
+    entry = Entry(
+        key=key,
+        kind=kind,
+        debit=debit,
+        credit=credit,
+        cents=cents,
+        effective_date=day,
+        booked_date=max(day, booked_date or day),
+        recorded_by=actor,
+        **links,
+    )
+    return post_entries(entries=[entry])[0]
+
+
+def reverse_entries(*, entries: Iterable[Entry], booked_date: date, memo: str = "", actor: User) -> list[Entry]:
     """A reversal takes effect with its entry, so that no day shows the mistake as owed. It is booked when made."""
     reversals = [
         Entry(
@@ -49,6 +77,7 @@ def reverse_entries(*, entries: Iterable[Entry], booked_date: date, actor: User)
             effective_date=entry.effective_date,
             booked_date=max(booked_date, entry.booked_date),
             reverses_id=entry.pk,
+            memo=memo,
             recorded_by=actor,
         )
         for entry in entries

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db import connection, connections
 
-TABLES = ["billing_entry", "billing_billline"]
+TABLES = ["billing_entry", "billing_billline", "billing_allocation"]
 REFUSAL = "The ledger is append-only"
 
 

@@ -5,18 +5,16 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any, Literal
 
-from django.db.models import F, Value
-
-from billing.bills.models import Bill
 from billing.bills.rules import Period
 from billing.ledger.queries import balances
 from billing.rates.queries import load_law
+from billing.reports import collections
+from billing.reports.collections import PARCEL
 from billing.runs import register
 from billing.runs.queries import run_for
-from parcels.models import Parcel
-from parcels.queries import class_labels, fact_on, whole_roll
+from parcels.queries import class_labels, whole_roll
 from parcels.roll import Standing
-from parcels.rules import CHANNELS, Channel
+from parcels.rules import CHANNELS
 from stormwater.core.calendar import in_words
 from stormwater.core.errors import Refusal
 from stormwater.core.lists import Listing
@@ -30,7 +28,6 @@ STANDINGS = {
     "held": "Held",
     "not_on_roll": "Not on the roll",
 }
-PARCEL = Column("parcel", "Parcel", link=register.parcel_link, source="number", sort_by="sort_key")
 
 
 @dataclass(frozen=True)
@@ -92,25 +89,9 @@ def billing_register(period: Period) -> Listing:
 
 def owners_balances(day: date) -> Listing:
     owing = balances(day)
-    parcels = Parcel.objects.filter(account__isnull=False).order_by("sort_key")
-    described = parcels.values("number", "sort_key", parcel_id=F("pk"), owner=fact_on("owner", day))
-    rows = [{**row, "balance": owing[row["parcel_id"]]} for row in described if row["parcel_id"] in owing]
-    columns = [PARCEL, Column("owner", "Owner"), Column("balance", "Balance", "money")]
+    rows = [row | {"balance": owing[row["parcel_id"]]} for row in collections.described(owing, day)]
+    columns = [PARCEL, collections.OWNER, Column("balance", "Balance", "money")]
     return Listing(f"Balances on {in_words(day)}", columns, rows, "Nothing is owed on that day.")
-
-
-def tax_roll(period: Period) -> Listing:
-    if period.quarter:
-        raise Refusal("Give the year of the December tax bill, such as 2026.", field="period")
-    bills = Bill.objects.filter(period=str(period.shifted(1)), channel=Channel.TAX_ROLL, cancelled_date=None)
-    rows = register.bill_rows(bills, kind=Value("annual"))
-    columns = [
-        register.BILL_COLUMNS[0],
-        Column("kind", "Kind", words={"annual": "Annual charge"}),
-        *register.BILL_COLUMNS[1:],
-    ]
-    empty = f"Nothing yet. Post the {period.shifted(1).title} first."
-    return Listing(f"Charges for the December {period} tax bill", columns, list(rows), empty)
 
 
 def export(period: Period) -> Listing:
@@ -130,7 +111,29 @@ REPORTS = {
             "Tax roll charges",
             "What goes on a December tax bill. Its period is that December's year.",
             "period",
-            tax_roll,
+            collections.tax_roll_charges,
+        ),
+        Report(
+            "arrears",
+            "Arrears for the October notice",
+            "The trial list, and after the notice its frozen amounts. Its period is a year.",
+            "period",
+            collections.arrears,
+        ),
+        Report("aging", "Aging", "What is owed on a day, by how long it is past due.", "date", collections.aging),
+        Report(
+            "corrections",
+            "Corrections to review",
+            "A month's voids, moves, refunds, waivers, write-offs and rebills.",
+            "date",
+            collections.corrections,
+        ),
+        Report(
+            "exceptions",
+            "Charges missed through excuses",
+            "Who switched a parcel off, and what a run lost by it.",
+            "period",
+            collections.exceptions,
         ),
         Report("export", "Other billing system", "A quarter's amounts on the export channel.", "period", export),
     ]

@@ -1,4 +1,4 @@
-"""The ledger's invariants. Each check is one query, so it holds even while a run is posting."""
+"""The ledger's invariants."""
 
 from collections.abc import Callable, Iterator
 from itertools import islice
@@ -11,6 +11,7 @@ from billing.bills.models import CREDITS, DEBITS, Bill, BillLine
 from billing.ledger.models import Code, Entry
 from billing.ledger.queries import net
 from billing.ledger.triggers import missing_triggers
+from billing.reports import cash_checks
 from billing.runs.models import Run, RunItem
 from stormwater.core.money import show_cents
 
@@ -58,7 +59,11 @@ def _reversals() -> Iterator[str]:
 
 
 def _lines() -> Iterator[str]:
-    bills = Bill.objects.annotate(found=_per_bill(BillLine.objects.all(), Sum("cents"))).exclude(found=F("cents"))
+    bills = (
+        Bill.objects.filter(kind=Bill.Kind.RUN)
+        .annotate(found=_per_bill(BillLine.objects.all(), Sum("cents")))
+        .exclude(found=F("cents"))
+    )
     for number, cents, found in bills.values_list("number", "cents", "found"):
         yield f"Bill {number} is for {show_cents(cents)}, but its lines come to {show_cents(int(found))}."
 
@@ -77,7 +82,11 @@ def _bills_in_ledger() -> Iterator[str]:
         for kind, code in CREDITS.items()
     ]
     for code, expected, total in sides:
-        bills = Bill.objects.annotate(expected=expected, found=_per_bill(charges, total)).exclude(found=F("expected"))
+        bills = (
+            Bill.objects.filter(kind=Bill.Kind.RUN)
+            .annotate(expected=expected, found=_per_bill(charges, total))
+            .exclude(found=F("expected"))
+        )
         for number, cents, found in bills.values_list("number", "expected", "found"):
             yield (
                 f"Bill {number} should have {show_cents(int(cents))} under “{code.label}”, "
@@ -103,7 +112,9 @@ def _registers() -> Iterator[str]:
     for period, parcel in RunItem.objects.filter(should, ~Exists(bill)).values_list("run__period", "parcel__number"):
         yield f"The register of {period} bills parcel {parcel}, but no bill has that amount."
     item = RunItem.objects.filter(run=OuterRef("run"), parcel=OuterRef("account__parcel"), is_posted=True)
-    for number in Bill.objects.filter(~Exists(item)).values_list("number", flat=True):
+    for number in Bill.objects.filter(~Exists(item), kind=Bill.Kind.RUN, cancelled_date=None).values_list(
+        "number", flat=True
+    ):
         yield f"Bill {number} is not in its run's register."
     for number in Bill.objects.filter(run__status=Run.Status.CANCELLED, cancelled_date=None).values_list(
         "number", flat=True
@@ -119,6 +130,11 @@ CHECKS: dict[str, Callable[[], Iterator[str]]] = {
     "Every bill is in the ledger, once, under the right codes": _bills_in_ledger,
     "No day of service is charged twice": _days,
     "Every register agrees with its bills": _registers,
+    "Every balance follows from its bills and payments": cash_checks.accounts,
+    "No credit is spent twice, and no bill is paid twice": cash_checks.allocations,
+    "Every receipt is numbered, and is in the ledger": cash_checks.receipts,
+    "Every deposit equals its receipts": cash_checks.deposits,
+    "The county's files and settlements agree with the ledger": cash_checks.county,
 }
 
 

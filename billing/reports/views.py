@@ -28,7 +28,7 @@ def report_list(request: HttpRequest) -> HttpResponse:
 def _form(request: HttpRequest, report: Report) -> forms.Form:
     today = clock.today()
     quarters = live_runs().filter(period__contains="Q").order_by("-period").values_list("period", flat=True)
-    period = today.year if report.name == "tax-roll" else quarters.first() or Period.quarter_of(today)
+    period = today.year if report.name in ("tax-roll", "arrears") else quarters.first() or Period.quarter_of(today)
     form = forms.Form({"date": today.isoformat(), "period": str(period), **request.GET.dict()})
     form.fields[report.takes] = (
         DateField(label="On")

@@ -1,7 +1,7 @@
 """One bill. Its page is here, above `bills`, because it asks the calculator whether the bill still holds."""
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
 
 from billing.bills import documents
 from billing.runs.calculator import charge_now
@@ -15,6 +15,8 @@ from stormwater.core.roles import Permission
 @requires(Permission.READ)
 def bill(request: HttpRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(documents.printable().select_related("account", "run"), pk=pk)
+    if found.run is None:
+        return redirect("account", found.account.parcel_id)
     context = {
         "bill": found,
         "lines": found.lines.all(),
@@ -28,5 +30,5 @@ def bill(request: HttpRequest, pk: int) -> HttpResponse:
 
 @requires(Permission.READ)
 def bill_pdf(request: HttpRequest, pk: int) -> HttpResponse:
-    found = get_object_or_404(documents.printable(), pk=pk)
+    found = get_object_or_404(documents.printable().exclude(run=None), pk=pk)
     return pdf_response(documents.bill_pdf(found, clock.today()), f"bill-{found.number}")

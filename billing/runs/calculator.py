@@ -49,8 +49,8 @@ class _Charged(NamedTuple):
 
 
 class Calculator:
-    def __init__(self, period: Period, bill_date: date) -> None:
-        self.period, self.bill_date = period, bill_date
+    def __init__(self, period: Period, bill_date: date, *, heeds_excuses: bool = True) -> None:
+        self.period, self.bill_date, self.heeds_excuses = period, bill_date, heeds_excuses
         self.settings = Settings()
         schedules = rate_schedules()
         self.law = load_law(self.settings, schedules)
@@ -90,6 +90,8 @@ class Calculator:
         results = {}
         for parcel_id in parcel_ids:
             parcel = roll.parcels[parcel_id]
+            if not self.heeds_excuses:
+                parcel.excuses = Timeline()
             stretches = self._stretches(
                 roll, parcel, multipliers.get(parcel_id), specials.get(parcel_id, []), charged.get(parcel_id, [])
             )

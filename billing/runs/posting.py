@@ -8,9 +8,10 @@ from django.utils import timezone
 from billing.bills.models import CREDITS, DEBITS, Bill, BillLine
 from billing.bills.rules import NO_OWNER, bill_number
 from billing.bills.terms import keep_terms
-from billing.ledger.models import Entry
+from billing.ledger.models import Code, Entry
 from billing.ledger.queries import balances
 from billing.ledger.services import open_accounts, post_entries
+from billing.penalties.services import reconcile
 from billing.runs.calculator import Calculator, Result
 from billing.runs.models import Run
 from parcels.addresses import Address
@@ -20,17 +21,20 @@ from stormwater.core.models import User
 from stormwater.core.money import to_decimal
 
 
-def post_bills(*, run: Run, calculator: Calculator, results: Mapping[int, Result], actor: User) -> list[int]:
+def post_bills(
+    *, run: Run, calculator: Calculator, results: Mapping[int, Result], earlier: int = 0, actor: User
+) -> list[int]:
     """The caller holds the parcels' locks. Returns the bills' ids."""
     day, now = calculator.bill_date, timezone.now()
     accounts, owing, terms = open_accounts(results), balances(day, results), keep_terms(calculator.settings, day)
     charges = [(parcel_id, result, result.charge) for parcel_id, result in results.items() if result.charge]
     bills = [
         {
-            "number": bill_number(run.pk, parcel_id),
+            "number": bill_number(run.pk, parcel_id, earlier),
             "account_id": accounts[parcel_id],
             "run_id": run.pk,
             "period": run.period,
+            "service_start": charge.lines[0].start,
             "channel": charge.channel,
             "bill_date": day,
             "parcel_number": result.number,
@@ -84,4 +88,8 @@ def post_bills(*, run: Run, calculator: Calculator, results: Mapping[int, Result
         ]
     bulk.insert_values(BillLine, lines)
     post_entries(entries=entries)
+    # A credit is used by the next bill on its date.
+    paid_since = Entry.objects.filter(account__among=accounts.values(), credit=Code.RECEIVABLE, effective_date__gte=day)
+    in_credit = {parcel_id for parcel_id, cents in owing.items() if cents < 0}
+    reconcile(parcel_ids={*in_credit, *paid_since.values_list("account__parcel", flat=True)}, day=day, actor=actor)
     return bill_ids

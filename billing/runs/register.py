@@ -39,16 +39,16 @@ def register_columns(run: Run) -> list[Column]:
 
 
 def register_rows(run: Run, items: QuerySet[RunItem]) -> QuerySet[Any, Any]:
-    bill = run.bills.filter(account__parcel=OuterRef("parcel"))
+    bill = run.bills.filter(account__parcel=OuterRef("parcel")).order_by("-pk")
     return items.order_by("parcel__sort_key", "parcel__key").values(
         *("parcel_id", "customer_class", "status", "channel", "erus", "cents", "reason", "caution"),
         number=F("parcel__number"),
         sort_key=F("parcel__sort_key"),
         progress=Case(When(status="billed", is_posted=False, then=Value("waiting")), default=F("status")),
-        owner=Coalesce(Subquery(bill.values("addressee")), fact_on("owner", run.work_date, parcel="parcel")),
-        bill=Subquery(bill.values("number")),
-        bill_id=Subquery(bill.values("pk")),
-        due_date=Subquery(bill.filter(channel=Channel.BILL).values("mailing__due_date")),
+        owner=Coalesce(Subquery(bill.values("addressee")[:1]), fact_on("owner", run.work_date, parcel="parcel")),
+        bill=Subquery(bill.values("number")[:1]),
+        bill_id=Subquery(bill.values("pk")[:1]),
+        due_date=Subquery(bill.filter(channel=Channel.BILL).values("mailing__due_date")[:1]),
     )
 
 

@@ -45,7 +45,7 @@ def run_list(request: HttpRequest) -> HttpResponseBase:
             if row["status"] == Run.Status.POSTED:
                 row["status"] = "to_mail" if row["to_mail"] else "mailed" if row["mailed"] else row["status"]
 
-    bills = Bill.objects.filter(run=OuterRef("pk")).exclude(channel=Channel.TAX_ROLL)
+    bills = Bill.objects.filter(run=OuterRef("pk"), cancelled_date=None).exclude(channel=Channel.TAX_ROLL)
     rows = Run.objects.annotate(
         billed=Count("items", filter=Q(items__status="billed")),
         held=Count("items", filter=Q(items__status="held")),

@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from billing.ledger.models import Entry
 from billing.ledger.services import reverse_entries
+from billing.penalties.services import reconcile
 from billing.runs import comparison, queries
 from billing.runs.calculator import Calculator
 from billing.runs.models import Run, RunItem
@@ -135,8 +136,11 @@ def _post(run: Run, ids: Sequence[int], actor: User) -> None:
 def _cancel(run: Run, ids: Sequence[int], actor: User) -> None:
     lock_parcels(ids)
     bills = run.bills.filter(account__parcel__among=ids, cancelled_date=None)
-    reverse_entries(entries=Entry.objects.filter(bill__in=bills), booked_date=run.work_date, actor=actor)
+    charges = Entry.objects.filter(bill__in=bills, kind=Entry.Kind.CHARGE)
+    reverse_entries(entries=charges, booked_date=run.work_date, actor=actor)
+    paid = list(bills.filter(allocations__isnull=False).values_list("account__parcel", flat=True))
     bills.update(cancelled_date=run.work_date)
+    reconcile(parcel_ids=paid, day=run.work_date, actor=actor)
 
 
 def _finish(run: Run, actor: User) -> None:

@@ -1,5 +1,6 @@
 """How Wisconsin counts days."""
 
+from calendar import monthrange
 from collections.abc import Collection
 from datetime import date, timedelta
 from functools import cache
@@ -47,6 +48,12 @@ def last_day(start: date, days: int, closures: Collection[date] = ()) -> date:
     while not is_open(day, closures):
         day += DAY
     return day
+
+
+def add_months(day: date, months: int) -> date:
+    """The same day of a later month, or that month's last day."""
+    year, month = divmod(day.year * 12 + day.month - 1 + months, 12)
+    return date(year, month + 1, min(day.day, monthrange(year, month + 1)[1]))
 
 
 def in_words(day: date) -> str:

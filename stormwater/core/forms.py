@@ -12,6 +12,7 @@ from django.shortcuts import redirect, render
 from stormwater.core import clock
 from stormwater.core.calendar import DAY, EARLIEST, LATEST, in_words
 from stormwater.core.errors import Forbidden, Refusal
+from stormwater.core.money import to_dollars
 from stormwater.core.tables.cells import BadCell, read_number
 from stormwater.core.text import one_line, tidy
 
@@ -58,6 +59,20 @@ class NumberField(forms.DecimalField):
             return super().to_python(f"{read_number(text).normalize():f}") if text else None
         except BadCell as bad:
             raise forms.ValidationError(f"{bad}.") from None
+
+
+class MoneyField(NumberField):
+    """Typed and shown in dollars, and cleaned to cents."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(decimal_places=2, **options)
+
+    def prepare_value(self, value: Any) -> Any:
+        return f"{to_dollars(value):.2f}" if isinstance(value, int) else value
+
+    def clean(self, value: Any) -> int | None:
+        dollars = super().clean(value)
+        return None if dollars is None else int(dollars * 100)
 
 
 class TextField(forms.CharField):

@@ -6,6 +6,7 @@ from typing import Self
 
 from django.contrib.auth.models import AbstractUser
 from django.db import models
+from django.urls import reverse
 from django.utils import timezone
 
 from stormwater.core.errors import Forbidden, Refusal
@@ -176,6 +177,35 @@ class Job(Recorded):
     @property
     def is_open(self) -> bool:
         return self.status in (self.Status.WAITING, self.Status.RUNNING)
+
+
+class LetterBatch(Recorded):
+    """Letters that go out together, and their print file."""
+
+    title = models.CharField(max_length=200)
+    print_file = models.FileField(upload_to=document_path)
+    job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="+")
+
+    def get_absolute_url(self) -> str:
+        return reverse("letter_batch", args=[self.pk])
+
+
+class Letter(Recorded):
+    """Kept as it was worded, letterhead and all."""
+
+    case_file = models.ForeignKey(CaseFile, models.PROTECT, related_name="letters")
+    batch = models.ForeignKey(LetterBatch, models.PROTECT, null=True, related_name="letters")
+    kind = models.CharField(max_length=20)
+    letter_date = models.DateField()
+    addressee = models.TextField()
+    address = models.TextField()
+    subject = models.TextField()
+    # Paragraphs, and tables as lists of label and figure.
+    body = models.JSONField()
+    letterhead = models.JSONField()
+
+    def get_absolute_url(self) -> str:
+        return reverse("letter_pdf", args=[self.pk])
 
 
 class Lock(models.Model):

@@ -17,6 +17,11 @@ def to_cents(dollars: Fraction) -> int:
     return half_up(dollars * 100)
 
 
+def percent_of(cents: int, percent: Decimal | int) -> int:
+    numerator, denominator = percent.as_integer_ratio()
+    return (2 * cents * numerator + 100 * denominator) // (200 * denominator)
+
+
 def to_dollars(cents: int) -> Decimal:
     return Decimal(cents).scaleb(-2)
 

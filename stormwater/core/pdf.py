@@ -21,6 +21,8 @@ HOW_TO_GET_PANGO = """Install it, then try again:
   macOS:             brew install pango
   Windows:           pacman -S mingw-w64-x86_64-pango (in MSYS2)"""
 
+# WeasyPrint takes about 1.7 MB a page, so long documents are rendered in parts.
+BATCH_PAGES = 40
 # Pango is not safe to share between the threads of the web server or the worker.
 _one_at_a_time = threading.Lock()
 

@@ -21,6 +21,7 @@ class Permission(StrEnum):
     DECIDE = "decide"
     IMPORT_ROLL = "import_roll"
     RUN_BILLING = "run_billing"
+    KEEP_ACCOUNTS = "keep_accounts"
     EDIT_RATES = "edit_rates"
     EDIT_SETTINGS = "edit_settings"
     ADMINISTER = "administer"
@@ -33,14 +34,15 @@ HOLDERS: dict[Permission, list[Role]] = {
     Permission.DECIDE: [Role.DIRECTOR],
     Permission.IMPORT_ROLL: [Role.CLERK],
     Permission.RUN_BILLING: [Role.CLERK, Role.TREASURER],
+    Permission.KEEP_ACCOUNTS: [Role.CLERK, Role.TREASURER],
     Permission.EDIT_RATES: [Role.CLERK, Role.ADMINISTRATOR],
     Permission.EDIT_SETTINGS: [Role.CLERK, Role.ADMINISTRATOR],
     Permission.ADMINISTER: [Role.ADMINISTRATOR],
 }
 
 DUTIES = {
-    Role.CLERK: "keeps parcels, rates and settings, imports rolls and runs billing",
-    Role.TREASURER: "runs billing",
+    Role.CLERK: "keeps parcels, rates and settings, imports rolls, runs billing and keeps accounts",
+    Role.TREASURER: "runs billing and keeps accounts: payments, corrections and the tax roll",
     Role.DIRECTOR: "keeps parcels and determines impervious areas",
     Role.REVIEWER: "reads, and adds notes",
     Role.AUDITOR: "reads only",

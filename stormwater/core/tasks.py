@@ -1,7 +1,7 @@
 from celery import shared_task
 from django.core.mail import send_mail
 
-from stormwater.core import jobs
+from stormwater.core import jobs, letters
 from stormwater.core.models import Job
 from stormwater.core.roles import Permission
 
@@ -14,6 +14,9 @@ def run_job(job_id: int) -> None:
 @shared_task(name="stormwater.sweep_jobs")
 def sweep_jobs() -> None:
     jobs.sweep()
+
+
+jobs.handler("letters", Permission.KEEP_ACCOUNTS)(letters.print_batch)
 
 
 @jobs.handler("email", Permission.ADMINISTER)

@@ -40,5 +40,7 @@ urlpatterns = [
     path("jobs/", views.job_list, name="job_list"),
     path("jobs/<int:pk>/", views.job_progress, name="job_progress"),
     path("jobs/<int:pk>/retry/", views.job_retry, name="job_retry"),
+    path("letters/<int:pk>/pdf/", views.letter_pdf, name="letter_pdf"),
+    path("letter-batches/<int:pk>/", views.letter_batch, name="letter_batch"),
     path("attachments/<int:pk>/", views.attachment, name="attachment"),
 ]

@@ -7,16 +7,18 @@ from django.db.models import F
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.functional import SimpleLazyObject
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
-from stormwater.core import clock, jobs
+from stormwater.core import clock, jobs, letters
 from stormwater.core.access import actor_of, requires
 from stormwater.core.lists import Listing, list_page
-from stormwater.core.models import Attachment, Job, User
+from stormwater.core.models import Attachment, Job, Letter, LetterBatch, User
+from stormwater.core.pdf import pdf_response
 from stormwater.core.roles import Permission
 from stormwater.core.settings import Settings
 from stormwater.core.tables.writing import Column
@@ -80,3 +82,29 @@ def job_list(request: HttpRequest) -> HttpResponseBase:
 def attachment(request: HttpRequest, pk: int) -> FileResponse:
     found = get_object_or_404(Attachment.standing(), pk=pk)
     return FileResponse(found.file.open(), as_attachment=True, filename=found.name)
+
+
+@requires(Permission.READ)
+def letter_pdf(request: HttpRequest, pk: int) -> HttpResponse:
+    letter = get_object_or_404(Letter, pk=pk)
+    return pdf_response(letters.render_letters([letter], letter.subject), f"{letter.kind}-{letter.pk}")
+
+
+@requires(Permission.READ)
+def letter_batch(request: HttpRequest, pk: int) -> HttpResponseBase:
+    batch = get_object_or_404(LetterBatch.objects.select_related("job"), pk=pk)
+    if request.method == "POST":
+        actor_of(request).require(Permission.KEEP_ACCOUNTS)
+        jobs.send(batch.job or letters.start_printing(batch, actor=actor_of(request)))
+        return redirect(batch)
+    if "print" in request.GET and batch.print_file:
+        return FileResponse(batch.print_file.open("rb"), as_attachment=True, filename=f"letters-{batch.pk}.pdf")
+    columns = [
+        Column("addressee", "To"),
+        Column("address", "Address"),
+        Column("subject", "Letter", link=lambda row: reverse("letter_pdf", args=[row["id"]])),
+    ]
+    rows = batch.letters.order_by("addressee", "address", "pk").values("id", "addressee", "address", "subject")
+    return list_page(
+        request, "core/letters.html", Listing(batch.title, columns, rows, "There are no letters."), batch=batch
+    )

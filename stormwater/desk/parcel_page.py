@@ -10,8 +10,10 @@ from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.utils import timezone
 
+from adjustments.models import Multiplier
 from adjustments.queries import multipliers_of
 from billing.bills.rules import Period, address_of
+from billing.collections.queries import sold_since
 from billing.ledger.queries import balances
 from billing.models import Bill, Entry, RunItem
 from billing.rates.queries import load_law, rate_schedules
@@ -19,7 +21,7 @@ from billing.runs.calculator import charge_now
 from billing.runs.queries import live_runs
 from parcels import queries
 from parcels.imports.comparing import show_fact
-from parcels.models import Parcel
+from parcels.models import Excuse, Parcel
 from parcels.roll import LABELS
 from parcels.rules import CHANNELS, Channel
 from stormwater.core import clock
@@ -82,7 +84,9 @@ def _timeline(parcel: Parcel, bills: list[Bill], labels: Mapping[str, str], user
         yield Moment(day, event.recorded_at, event.text.splitlines(), str(event.recorded_by), is_note=event.is_note)
     charges = {
         entry.bill_id: entry
-        for entry in Entry.objects.filter(bill__in=bills, reverses=None).select_related("recorded_by")
+        for entry in Entry.objects.filter(bill__in=bills, reverses=None, kind=Entry.Kind.CHARGE).select_related(
+            "recorded_by"
+        )
     }
     for bill in bills:
         if entry := charges.get(bill.pk):
@@ -107,7 +111,11 @@ def parcel_page(request: HttpRequest, pk: int) -> HttpResponse:
     day = (asked.cleaned_data["on"] if asked.is_valid() else None) or max([today, *history.facts.dates[:1]])
     facts, assessment = history.nearest(day), roll.assess(history, day)
     labels = queries.class_labels(law.classes.on(day) or {})
-    bills = list(Bill.objects.filter(account__parcel=parcel).select_related("mailing").order_by("-bill_date", "-pk"))
+    bills = list(
+        Bill.objects.filter(account__parcel=parcel, kind=Bill.Kind.RUN)
+        .select_related("mailing")
+        .order_by("-bill_date", "-pk")
+    )
     multipliers = multipliers_of([pk]).get(pk)
     period = Period(day.year) if assessment.channel == Channel.TAX_ROLL else Period.quarter_of(day)
     context = {
@@ -124,6 +132,8 @@ def parcel_page(request: HttpRequest, pk: int) -> HttpResponse:
         "channel": CHANNELS.get(assessment.channel),
         "is_determined": queries.determined_area(queries.statements_of([pk])[pk], day) is not None,
         "units_are_assumed": queries.with_assumed_units().filter(pk=pk).exists(),
+        "excuse_is_sold": sold_since(Excuse, today).filter(pk=pk).exists(),
+        "grant_is_sold": sold_since(Multiplier, today).filter(pk=pk).exists(),
         "is_excused": bool(history.excuses.on(day)),
         "twin": queries.open_twin_reviews().select_related("twin").filter(parcel=parcel).first(),
         "site": [(member, member.nearest(day), roll.assess(member, day)) for member in roll.site_members(history, day)],

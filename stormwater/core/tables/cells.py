@@ -1,15 +1,23 @@
 """Values in the cells of a table, as people really write them."""
 
+import contextlib
 import re
 import unicodedata
+from datetime import date, datetime
 from decimal import Decimal
 
-from stormwater.core.text import quoted
+from stormwater.core.calendar import EARLIEST, LATEST, in_words
+from stormwater.core.text import listed, quoted
 
 _NUMBER = re.compile(
     r"(\d+|[1-9]\d{0,2}(,\d{3})+|[1-9]\d{0,2}( \d{3})+)(\.\d*)?|\.\d+|\d+(\.\d+)?[eE][+-]?\d{1,2}", re.ASCII
 )
 _DECIMAL_COMMA = re.compile(r"(\d{1,3}([. ]\d{3})+,\d+|\d+,(\d{1,2}|\d{4,})|(0|\d{4,}),\d{3})", re.ASCII)
+_TIME_OF_DAY = re.compile(r"[T ]\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AP]M)?$", re.IGNORECASE)
+_DATE_LAYOUTS = [
+    "%Y %m %d", "%Y%m%d",
+    *(f"{start} {year}" for start in ("%m %d", "%d %m", "%b %d", "%B %d", "%d %b", "%d %B") for year in ("%Y", "%y")),
+]  # fmt: skip
 
 
 class BadCell(ValueError):
@@ -37,3 +45,29 @@ def read_number(text: str) -> Decimal:
         raise BadCell(f"{quoted(text)} {cause}")
     number = Decimal(signed["digits"].replace(",", "").replace(" ", ""))
     return -number if signed["open"] or "-" in signed["sign"] else number
+
+
+def read_cents(text: str) -> int:
+    cents = read_number(text) * 100
+    if cents != cents.to_integral_value() or abs(cents) >= 10**11:
+        raise BadCell(f"{quoted(text)} is not an amount in dollars and cents")
+    return int(cents)
+
+
+def read_date(text: str, *, month_first: bool = False) -> date:
+    """Never guesses: 3/4/2026 is read only where the caller has been told that the month comes first."""
+    plain = _TIME_OF_DAY.sub("", unicodedata.normalize("NFKC", text))
+    plain = " ".join(re.split(r"[-/., ]+", plain.strip()))
+    layouts = [layout for layout in _DATE_LAYOUTS if not (month_first and layout.startswith("%d %m"))]
+    readings = set()
+    for layout in layouts if plain.isascii() else []:
+        with contextlib.suppress(ValueError):
+            readings.add(datetime.strptime(plain, layout).date())  # noqa: DTZ007
+    readings = {day for day in readings if EARLIEST <= day <= LATEST and (" " in plain or len(plain) == 8)}
+    if len(readings) > 1:
+        raise BadCell(
+            f"{quoted(text)} could be {listed(map(in_words, sorted(readings)), 'or')}. Write it as {min(readings)}"
+        )
+    if not readings:
+        raise BadCell(f"{quoted(text)} is not a date such as 2026-03-31")
+    return readings.pop()

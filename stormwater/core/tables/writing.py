@@ -79,29 +79,46 @@ class Column:
         return f"'{value}" if str(value).startswith(("=", "+", "-", "@", "\t", "\r")) else str(value)
 
 
-def write_table(out: IO[bytes], format: str, title: str, columns: Sequence[Column], rows: Iterable[Record]) -> None:
+def write_table(
+    out: IO[bytes],
+    format: str,
+    title: str,
+    columns: Sequence[Column],
+    rows: Iterable[Record],
+    *,
+    has_header: bool = True,
+) -> None:
     columns = [column for column in columns if (column.on_page if format == "pdf" else column.in_files)]
-    {"csv": _write_csv, "xlsx": _write_xlsx, "pdf": _write_pdf}[format](out, title, columns, rows)
+    if format == "pdf":
+        _write_pdf(out, title, columns, rows)
+    else:
+        (_write_csv if format == "csv" else _write_xlsx)(out, title, columns, rows, has_header)
 
 
-def _write_csv(out: IO[bytes], title: str, columns: Sequence[Column], rows: Iterable[Record]) -> None:
+def _write_csv(out: IO[bytes], title: str, columns: Sequence[Column], rows: Iterable[Record], has_header: bool) -> None:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(column.key for column in columns)
+    if has_header:
+        writer.writerow(column.key for column in columns)
     writer.writerows([column.plain(column.of(row)) for column in columns] for row in rows)
     out.write(text.getvalue().encode())
 
 
-def _write_xlsx(out: IO[bytes], title: str, columns: Sequence[Column], rows: Iterable[Record]) -> None:
+def _write_xlsx(
+    out: IO[bytes], title: str, columns: Sequence[Column], rows: Iterable[Record], has_header: bool
+) -> None:
     packed = io.BytesIO()
-    with xlsxwriter.Workbook(packed, {"constant_memory": True}) as book:
+    with xlsxwriter.Workbook(
+        packed, {"constant_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
+    ) as book:
         book.set_properties({"title": title[:250]})
         sheet = book.add_worksheet()
         dollars, day = (book.add_format({"num_format": code}) for code in ("#,##0.00", "yyyy-mm-dd"))
-        sheet.write_row(0, 0, [column.key for column in columns], book.add_format({"bold": True}))
+        if has_header:
+            sheet.write_row(0, 0, [column.key for column in columns], book.add_format({"bold": True}))
         widths = [len(column.key) + 2 for column in columns]
         last = 0
-        for last, row in enumerate(rows, 1):
+        for last, row in enumerate(rows, has_header):
             for position, column in enumerate(columns):
                 value = column.of(row)
                 if value is None or value == "":
@@ -117,8 +134,9 @@ def _write_xlsx(out: IO[bytes], title: str, columns: Sequence[Column], rows: Ite
                 widths[position] = max(widths[position], len(column.shown(value)))
         for position, width in enumerate(widths):
             sheet.set_column(position, position, min(width + 2, 60))
-        sheet.freeze_panes(1, 0)
-        sheet.autofilter(0, 0, last, len(columns) - 1)
+        if has_header:
+            sheet.freeze_panes(1, 0)
+            sheet.autofilter(0, 0, last, len(columns) - 1)
     out.write(packed.getvalue())
 
 

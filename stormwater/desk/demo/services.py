@@ -9,8 +9,6 @@ from django.db import transaction
 from adjustments.services import record_multiplier
 from billing.bills.rules import Period
 from billing.rates.services import levy_special_charge
-from billing.runs.mailing import record_mailing
-from billing.runs.services import bill_period
 from parcels import services as parcels
 from parcels.imports.mapping import RollMapping
 from parcels.imports.services import start_applying, upload_roll
@@ -23,6 +21,7 @@ from stormwater.core.models import Job, Setting, User
 from stormwater.core.roles import Role
 from stormwater.core.settings import encode
 from stormwater.core.users.services import add_user, has_people
+from stormwater.desk.demo.history import History
 from stormwater.desk.demo.roll import CITY_LINE, invent_roll
 from stormwater.desk.ordinance.reading import read_ordinance
 from stormwater.desk.ordinance.services import load_ordinance
@@ -46,6 +45,9 @@ remit_to = "PO Box 100\\n{city}"
 phone = "(414) 555-0100"
 email = "stormwater@example.org"
 city_line = "{city}"
+
+[payments]
+returned_check_fee = 25
 
 [[rates]]
 effective = {start}
@@ -93,12 +95,7 @@ def load_demo(
     jobs.run_here(start_applying(roll_import=roll, actor=clerk), progress)
     if history:
         _changes(today, clerk, staff[Role.DIRECTOR])
-        bill_period(
-            period=Period(today.year), day=date(today.year - 1, 11, 10), post=True, progress=progress, actor=clerk
-        )
-        for quarter in (Period.quarter_of(today).shifted(back) for back in (-2, -1)):
-            run = bill_period(period=quarter, day=quarter.end, post=True, progress=progress, actor=clerk)
-            record_mailing(run=run, mailed_date=quarter.end, today=today, actor=clerk)
+        History(seed=seed, clerk=clerk, treasurer=staff[Role.TREASURER]).live(today, progress)
     # Nobody needs emails about a past that never happened.
     Job.objects.filter(kind="email").delete()
 

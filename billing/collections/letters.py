@@ -1,0 +1,194 @@
+"""Reminders for overdue bills, and payoff letters for title companies."""
+
+from collections.abc import Iterable
+from datetime import date
+from fractions import Fraction
+from typing import NamedTuple
+
+from django.db import transaction
+from django.db.models import Sum
+
+from billing.bills.models import Bill
+from billing.bills.rules import Period
+from billing.bills.terms import word_terms
+from billing.collections.models import PaymentPlan
+from billing.collections.queries import plan_standings
+from billing.payments.queries import certified_cents
+from billing.penalties import letters
+from billing.penalties.queries import holds_on, replay_of, replays
+from billing.penalties.rules import Owed
+from billing.runs.calculator import charge_now
+from billing.runs.rules import Status
+from parcels.models import Parcel
+from parcels.rules import Channel
+from stormwater.core.calendar import DAY, add_months, in_words, span_in_words
+from stormwater.core.errors import Refusal
+from stormwater.core.letters import open_batch
+from stormwater.core.models import Letter, LetterBatch, User
+from stormwater.core.money import half_up, show_cents
+from stormwater.core.roles import Permission
+from stormwater.core.settings import Settings
+from stormwater.core.text import listed
+
+DAYS_BETWEEN_REMINDERS = 28
+QUARTERS_LOOKED_BACK = 4
+
+
+def itemize(unpaid: Iterable[Owed]) -> list[tuple[str, int]]:
+    owing = list(unpaid)
+    bills, rows = Bill.objects.in_bulk([owed.debt.id for owed in owing]), []
+    for owed in owing:
+        due = f", due {in_words(owed.debt.due_date)}" if owed.debt.due_date else ""
+        rows += [(f"{bills[owed.debt.id].title}{due}", owed.charge), ("Penalties on it", owed.penalties)]
+    return [(label, cents) for label, cents in rows if cents or not label.startswith("Penalties")]
+
+
+def to_remind(day: date) -> dict[int, list[Owed]]:
+    """Overdue bills by parcel. Not under a hold or a plan that is being kept, and not reminded lately."""
+    left_alone = {
+        *holds_on(day).values_list("parcel", flat=True),
+        *(
+            kept.plan.parcel_id
+            for kept in plan_standings(PaymentPlan.objects.all(), day)
+            if not kept.behind and not kept.is_finished
+        ),
+        *Letter.objects.filter(kind="reminder", letter_date__gt=day - DAY * DAYS_BETWEEN_REMINDERS).values_list(
+            "case_file__parcel", flat=True
+        ),
+    }
+    overdue = {
+        books.parcel_id: [owed for owed in replay.unpaid if owed.is_past_due(day)] for books, replay in replays(day)
+    }
+    return {parcel_id: unpaid for parcel_id, unpaid in overdue.items() if unpaid and parcel_id not in left_alone}
+
+
+@transaction.atomic
+def write_reminders(*, least_cents: int = 0, day: date, actor: User) -> LetterBatch:
+    actor.require(Permission.KEEP_ACCOUNTS)
+    overdue = {pk: unpaid for pk, unpaid in to_remind(day).items() if sum(owed.cents for owed in unpaid) >= least_cents}
+    if not overdue:
+        raise Refusal("Nobody is due a reminder.")
+    batch, settings = open_batch(f"Reminders of {in_words(day)}", actor=actor), Settings()
+    terms = word_terms(settings, day)
+    for parcel in Parcel.objects.filter(pk__among=overdue):
+        rows = itemize(overdue[parcel.pk])
+        body = [
+            (
+                "These stormwater charges are past due. If you have just paid them, thank you, and please "
+                "disregard this letter."
+            ),
+            letters.table(*rows, (f"Past due on {in_words(day)}", sum(cents for _, cents in rows))),
+            f"{terms['late']} {terms['unpaid'].replace('This bill', 'This letter')}".strip(),
+            letters.how_to_pay(settings, day),
+        ]
+        letters.write_letter(
+            parcel=parcel,
+            kind="reminder",
+            subject="Past due",
+            body=body,
+            settings=settings,
+            day=day,
+            batch=batch,
+            actor=actor,
+        )
+    return batch
+
+
+class Payoff(NamedTuple):
+    rows: list[tuple[str, int]]
+    balance: int
+    next_penalty: tuple[date, int] | None
+    unbilled: list[tuple[str, int]]
+    # Periods whose charge cannot be worked out yet.
+    unknown: list[str]
+    on_tax_roll: list[tuple[str, int]]
+
+
+def work_out_payoff(parcel: Parcel, on: date) -> Payoff:
+    """As of the end of a day, if nothing more is paid. Penalties up to it are included, posted or not."""
+    now, later = replay_of(parcel.pk, on), replay_of(parcel.pk, add_months(on, 2))
+    coming = [derived for derived in later.derived.values() if derived.day > on and derived.bill_id]
+    first = min((derived.day for derived in coming), default=None)
+    billed = Bill.objects.filter(account__parcel=parcel, cancelled_date=None)
+    posted = set(billed.filter(bill_date__lte=on).values_list("period", flat=True))
+    # Quarters before its first bill here were another system's.
+    since = min((period for period in posted if "Q" in period), default=str(Period.quarter_of(on)))
+    unbilled, unknown = [], []
+    for quarter in (Period.quarter_of(on).shifted(-back) for back in range(QUARTERS_LOOKED_BACK, -1, -1)):
+        charge = charge_now(quarter, on, parcel.pk) if since <= str(quarter) not in posted else None
+        if charge and charge.status == Status.HELD:
+            unknown.append(str(quarter))
+        elif charge and charge.lines and charge.channel == Channel.BILL:
+            shares = (
+                Fraction(
+                    line.cents * max(0, (min(line.end, on) - line.start).days + 1), (line.end - line.start).days + 1
+                )
+                for line in charge.lines
+            )
+            unbilled.append(
+                (f"Not yet billed, {span_in_words(quarter.start, min(quarter.end, on))}", sum(map(half_up, shares)))
+            )
+    annual = (
+        billed.filter(channel=Channel.TAX_ROLL, period__gte=str(on.year))
+        .values_list("period")
+        .annotate(Sum("cents"))
+        .order_by("period")
+    )
+    on_roll = [(f"Charge for {year}, on the December {int(year) - 1} tax bill", int(cents)) for year, cents in annual]
+    on_roll += [
+        ("Arrears certified to the tax roll in the last year", cents)
+        for cents in [certified_cents(parcel.pk, on)]
+        if cents
+    ]
+    rows = itemize(now.unpaid) + ([("Credit", -now.credit)] if now.credit else [])
+    next_penalty = (first, sum(derived.cents for derived in coming if derived.day == first)) if first else None
+    return Payoff(rows, now.balance, next_penalty, unbilled, unknown, on_roll)
+
+
+@transaction.atomic
+def write_payoff(*, parcel: Parcel, on: date, name: str, address: str, day: date, actor: User) -> Letter:
+    actor.require(Permission.KEEP_ACCOUNTS)
+    payoff, settings = work_out_payoff(parcel, on), Settings()
+    unbilled = sum(cents for _, cents in payoff.unbilled)
+    assessments = [
+        f"{a.name}, {show_cents(a.cents)} in {a.installments} installments from {a.first_year}"
+        for a in parcel.assessments.filter(voided_at=None)
+    ]
+    body = [
+        (
+            f"These are the parcel's stormwater charges as of {in_words(on)}, counting payments entered by "
+            f"{in_words(day)}. The debt stays with the parcel when it is sold."
+        ),
+        letters.table(*payoff.rows, (f"Balance on {in_words(on)}", payoff.balance)),
+        payoff.unbilled
+        and letters.table(*payoff.unbilled, ("Balance and unbilled charges", payoff.balance + unbilled)),
+        payoff.unbilled
+        and (
+            "A quarter is billed whole, to whoever owns the parcel on the bill's date. Buyer and seller settle "
+            "their shares."
+        ),
+        payoff.unknown and f"The charge for {listed(payoff.unknown)} has not been determined, and is still to come.",
+        (
+            f"If the balance is not paid, the next penalty is {show_cents(payoff.next_penalty[1])} on "
+            f"{in_words(payoff.next_penalty[0])}."
+        )
+        if payoff.next_penalty
+        else "No penalty is coming on the bills issued so far.",
+        "These amounts are collected with the property tax, and are not in the balance above:"
+        if payoff.on_tax_roll
+        else "We have put no charge for this year or later, and no recent arrears, on the tax roll.",
+        payoff.on_tax_roll
+        and letters.table(*payoff.on_tax_roll, ("On the tax roll", sum(cents for _, cents in payoff.on_tax_roll))),
+        assessments and f"Special assessments levied on it: {'; '.join(assessments)}.",
+        letters.how_to_pay(settings, day),
+    ]
+    return letters.write_letter(
+        parcel=parcel,
+        kind="payoff",
+        subject="Payoff statement",
+        body=body,
+        settings=settings,
+        day=day,
+        to=(name, address),
+        actor=actor,
+    )

@@ -1,0 +1,31 @@
+from django.db import models
+
+from parcels.models import Parcel
+from stormwater.core.models import Recorded, Voidable
+
+
+class PaymentPlan(Voidable):
+    """An owner's promise. It stops reminders while it is kept; the ordinance's penalties and tax roll go on."""
+
+    parcel = models.ForeignKey(Parcel, models.PROTECT, related_name="plans")
+    agreed_date = models.DateField()
+    first_date = models.DateField()
+    cents = models.BigIntegerField()
+    installments = models.PositiveIntegerField()
+
+
+class ReturnedMail(Recorded):
+    """Open for as long as the parcel's mail would go to the same address."""
+
+    parcel = models.ForeignKey(Parcel, models.PROTECT, related_name="returned_mail")
+    returned_date = models.DateField()
+    address = models.TextField()
+
+
+class Lineage(Recorded):
+    """A split or merge. The parent's debt passes to its children by their weights."""
+
+    parent = models.ForeignKey(Parcel, models.PROTECT, related_name="children")
+    child = models.ForeignKey(Parcel, models.PROTECT, related_name="parents")
+    effective_date = models.DateField()
+    weight = models.PositiveIntegerField()

@@ -1,0 +1,46 @@
+from django.db import models
+from django.urls import reverse
+
+from billing.bills.models import Bill
+from billing.payments.models import Payment, PaymentPart
+from parcels.models import Parcel
+from stormwater.core.models import Recorded, User
+
+
+class Correction(Recorded):
+    """Putting something right. It deletes nothing, and over a set amount it waits for a second person."""
+
+    class Kind(models.TextChoices):
+        VOID = "void", "Void a receipt"
+        RETURN = "return", "Returned check"
+        MOVE = "move", "Move a payment"
+        GIVE_BACK = "give_back", "Give a waiting payment back"
+        OFF_ROLL = "off_roll", "Take a payment off the tax roll"
+        REFUND = "refund", "Refund"
+        WAIVER = "waiver", "Penalty waiver"
+        WRITE_OFF = "write_off", "Write-off"
+        REBILL = "rebill", "Cancel and rebill"
+
+    class Status(models.TextChoices):
+        WAITING = "waiting", "Waiting for a second person"
+        DONE = "done", "Done"
+        DECLINED = "declined", "Declined"
+
+    kind = models.CharField(max_length=10, choices=Kind)
+    status = models.CharField(max_length=8, choices=Status, default=Status.WAITING, db_index=True)
+    reason = models.TextField()
+    # What is at stake. For a rebill, the difference: negative where the bill goes up.
+    cents = models.BigIntegerField()
+    effective_date = models.DateField()
+    # The account that it is on. For a move, the one that it goes to.
+    parcel = models.ForeignKey(Parcel, models.PROTECT, null=True, related_name="corrections")
+    payment = models.ForeignKey(Payment, models.PROTECT, null=True, related_name="corrections")
+    part = models.ForeignKey(PaymentPart, models.PROTECT, null=True, related_name="+")
+    bill = models.ForeignKey(Bill, models.PROTECT, null=True, related_name="+")
+    decided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    decision_note = models.TextField(default="")
+    # It was over the limit, but the office had nobody else to ask.
+    needs_review = models.BooleanField(default=False)
+
+    def get_absolute_url(self) -> str:
+        return reverse("correction", args=[self.pk])

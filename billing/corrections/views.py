@@ -1,0 +1,214 @@
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.db.models import F, QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+
+from billing.bills.models import Bill
+from billing.corrections import acts, services
+from billing.corrections.models import Correction
+from billing.payments.models import Payment, PaymentPart
+from billing.payments.queries import find_account
+from billing.penalties.queries import replay_of
+from billing.runs.calculator import charge_now
+from parcels.models import Parcel
+from stormwater.core import clock
+from stormwater.core.access import actor_of, requires
+from stormwater.core.errors import Refusal
+from stormwater.core.forms import DateField, MoneyField, ReasonForm, TextField, form_page
+from stormwater.core.lists import Listing, list_page
+from stormwater.core.money import show_cents
+from stormwater.core.roles import Permission
+from stormwater.core.tables.writing import Column
+
+Kind = Correction.Kind
+INTROS = {
+    Kind.VOID: "For a receipt that was keyed by mistake. It keeps its number.",
+    Kind.RETURN: "The account ends as if it had never been paid. Any fee is added, and a letter is put on the account.",
+    Kind.MOVE: "It counts on the other account from the day it was received.",
+    Kind.GIVE_BACK: "Record this when the money has been sent back to whoever paid it.",
+    Kind.OFF_ROLL: "The village keeps the money. If the county's file has gone, send a corrected one.",
+    Kind.REFUND: "Record this when the credit is paid out.",
+    Kind.WAIVER: "The oldest penalties are forgiven first. An unpaid charge goes on drawing new ones.",
+    Kind.WRITE_OFF: "The oldest debt is forgiven first.",
+}
+COLUMNS = [
+    Column("date", "Date", "date", source="effective_date"),
+    Column("kind", "Correction", words=dict(Kind.choices), link=lambda row: reverse("correction", args=[row["id"]])),
+    Column("parcel", "Parcel", source="number"),
+    Column("amount", "Amount", "money", source="cents"),
+    Column("reason", "Reason"),
+    Column("asked_by", "Asked by"),
+    Column("second_person", "Second person"),
+    Column("status", "Status", words=dict(Correction.Status.choices)),
+]
+
+
+def correction_rows(corrections: QuerySet[Correction]) -> QuerySet[Any, Any]:
+    people = {"asked_by": F("recorded_by__name"), "second_person": F("decided_by__name")}
+    return corrections.annotate(number=F("parcel__number"), **people).order_by("-pk").values()
+
+
+class AmountForm(ReasonForm):
+    cents = MoneyField(label="Amount")
+    field_order = ["cents"]
+
+
+class ReturnForm(ReasonForm):
+    effective_date = DateField(label="Day it came back", most_days_ahead=0)
+    field_order = ["effective_date"]
+
+
+class MoveForm(AmountForm):
+    account = TextField(label="To this bill number, parcel or name")
+    field_order = ["account", "cents"]
+
+    def clean(self) -> None:
+        if text := self.cleaned_data.pop("account", None):
+            try:
+                self.cleaned_data["parcel"], self.cleaned_data["bill"] = find_account(text, clock.today())
+            except Refusal as refusal:
+                self.add_error("account", str(refusal))
+
+
+class RebillForm(ReasonForm):
+    cents = forms.IntegerField(widget=forms.HiddenInput, min_value=-(10**12), max_value=10**12)
+
+
+class DecisionForm(forms.Form):
+    approve = forms.TypedChoiceField(
+        label="Your decision",
+        choices=[("yes", "Approve"), ("no", "Decline")],
+        coerce="yes".__eq__,
+        widget=forms.RadioSelect,
+    )
+    note = TextField(label="Note", required=False, max_length=500)
+
+
+def _ask(
+    request: HttpRequest, kind: Kind, form: Any, subject: dict[str, Any], *, back: str, **page: Any
+) -> HttpResponse:
+    def save(values: dict[str, Any]) -> str:
+        correction = services.request_correction(
+            **{"kind": kind, **subject, **values}, day=clock.today(), actor=actor_of(request)
+        )
+        if correction.status == Correction.Status.WAITING:
+            messages.warning(
+                request, "This is over the limit, so nothing has changed yet. A second person has been asked."
+            )
+        else:
+            messages.success(request, f"Done: {kind.label.lower()}.")
+        return back
+
+    return form_page(request, form, save, title=kind.label, intro=INTROS.get(kind), submit="Confirm", back=back, **page)
+
+
+def _one_of(kind: str, *kinds: Kind) -> Kind:
+    if kind not in kinds:
+        raise Http404
+    return Kind(kind)
+
+
+@requires(Permission.KEEP_ACCOUNTS)
+def on_payment(request: HttpRequest, pk: int, kind: str) -> HttpResponse:
+    payment, chosen = get_object_or_404(Payment, pk=pk), _one_of(kind, Kind.VOID, Kind.RETURN)
+    first = payment.parts.filter(voided_at=None).order_by("pk").first()
+    subject = {"payment": payment, "cents": payment.cents, "parcel": first and first.parcel}
+    caption = f"{payment}, {show_cents(payment.cents)}"
+    form = ReturnForm if chosen == Kind.RETURN else ReasonForm
+    return _ask(
+        request,
+        chosen,
+        form,
+        subject,
+        back=payment.get_absolute_url(),
+        caption=caption,
+        initial={"effective_date": clock.today()},
+    )
+
+
+@requires(Permission.KEEP_ACCOUNTS)
+def on_part(request: HttpRequest, pk: int, kind: str) -> HttpResponse:
+    part, chosen = get_object_or_404(PaymentPart, pk=pk), _one_of(kind, Kind.MOVE, Kind.GIVE_BACK, Kind.OFF_ROLL)
+    subject = {"part": part, "payment": part.payment, "parcel": part.parcel}
+    caption = f"{part.payment}, {show_cents(part.cents)}. {part.query or f'Now on parcel {part.parcel}.'}"
+    form = MoveForm if chosen == Kind.MOVE else AmountForm
+    return _ask(
+        request,
+        chosen,
+        form,
+        subject,
+        back=part.payment.get_absolute_url(),
+        caption=caption,
+        initial={"cents": part.cents},
+    )
+
+
+@requires(Permission.KEEP_ACCOUNTS)
+def on_account(request: HttpRequest, pk: int, kind: str) -> HttpResponse:
+    parcel, chosen = get_object_or_404(Parcel, pk=pk), _one_of(kind, Kind.REFUND, Kind.WAIVER, Kind.WRITE_OFF)
+    replay = replay_of(pk, clock.today(), posted_only=True)
+    most = {
+        Kind.REFUND: replay.credit,
+        Kind.WAIVER: sum(owed.penalties for owed in replay.unpaid),
+        Kind.WRITE_OFF: max(replay.balance, 0),
+    }
+    back = reverse("account", args=[pk])
+    return _ask(
+        request,
+        chosen,
+        AmountForm,
+        {"parcel": parcel},
+        back=back,
+        caption=f"Parcel {parcel}",
+        initial={"cents": most[chosen]},
+    )
+
+
+@requires(Permission.KEEP_ACCOUNTS)
+def rebill(request: HttpRequest, pk: int) -> HttpResponse:
+    bill = get_object_or_404(Bill.objects.exclude(run=None), pk=pk)
+    parcel = bill.account.parcel
+    charge = charge_now(bill.service, clock.today(), parcel.pk)
+    less = acts.rebill_difference(bill, charge)
+    return _ask(
+        request,
+        Kind.REBILL,
+        RebillForm,
+        {"parcel": parcel, "bill": bill},
+        back=parcel.get_absolute_url(),
+        template="billing/rebill.html",
+        caption=f"{bill.title}, parcel {parcel}",
+        initial={"cents": less},
+        bill=bill,
+        charge=charge,
+        difference=-less,
+    )
+
+
+@requires(Permission.READ)
+def correction_list(request: HttpRequest) -> HttpResponseBase:
+    empty = "None yet. Corrections start from a receipt, a bill or an account."
+    return list_page(
+        request,
+        "core/list.html",
+        Listing("Corrections", COLUMNS, correction_rows(Correction.objects.all()), empty),
+        back=reverse("deposits"),
+    )
+
+
+@requires(Permission.READ)
+def correction(request: HttpRequest, pk: int) -> HttpResponse:
+    found = get_object_or_404(Correction, pk=pk)
+
+    def save(values: dict[str, Any]) -> str:
+        services.decide_correction(correction=found, **values, day=clock.today(), actor=actor_of(request))
+        return found.get_absolute_url()
+
+    if found.status != Correction.Status.WAITING or not actor_of(request).may(Permission.KEEP_ACCOUNTS):
+        return render(request, "billing/correction.html", {"correction": found})
+    return form_page(request, DecisionForm, save, template="billing/correction.html", correction=found)

@@ -1,0 +1,22 @@
+from datetime import date
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from billing.penalties.services import assess_penalties
+from stormwater.core import commands
+from stormwater.core.models import User
+from stormwater.core.text import count_of
+
+
+class Command(commands.Command):
+    help = "Brings penalties up to a day. The scheduler does this daily."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--date", type=commands.iso_date)
+
+    def handle(self, *args: Any, date: date | None, **options: Any) -> None:
+        day = commands.business_day(date)
+        with commands.progress_bar("Penalties") as progress:
+            entries = assess_penalties(day=day, progress=progress, actor=User.command_line())
+        self.say(f"Penalties are up to {day}. Posted {count_of(entries, 'entry', 'entries')}.")

@@ -1,0 +1,77 @@
+import uuid
+from typing import Any
+
+from django import forms
+
+from billing.payments.models import METHODS
+from billing.payments.queries import find_account
+from billing.payments.services import Share, Tender
+from stormwater.core import clock
+from stormwater.core.errors import Refusal
+from stormwater.core.forms import DateField, FileField, MoneyField, TextField
+from stormwater.core.money import show_cents
+from stormwater.core.tables.cells import BadCell, read_cents
+from stormwater.core.tables.reading import MOST_BYTES
+
+
+class DepositForm(forms.Form):
+    name = TextField(label="Name of the batch", max_length=60, help_text="Such as “Counter” or “Monday's mail”.")
+
+
+class ReceiptForm(forms.Form):
+    key = forms.UUIDField(widget=forms.HiddenInput, initial=uuid.uuid4)
+    account = TextField(label="Bill number, parcel or name")
+    cents = MoneyField(label="Amount")
+    method = forms.ChoiceField(label="Paid by", choices=METHODS)
+    reference = TextField(label="Check number", required=False, max_length=40)
+    received_date = DateField(label="Received", most_days_ahead=0)
+    under_protest = forms.BooleanField(label="Paid under protest", required=False)
+    others = TextField(
+        label="Other parcels on the same payment",
+        required=False,
+        rows=2,
+        max_length=20_000,
+        help_text=(
+            "One a line: a bill or parcel number, a space, then its share. The one above gets the rest of the amount."
+        ),
+    )
+
+    def __init__(self, *data: Any, **options: Any) -> None:
+        super().__init__(*data, **options)
+        self.fields["account"].widget.attrs |= {"autofocus": True, "autocomplete": "off"}
+
+    def clean(self) -> dict[str, Any]:
+        values, today, field = self.cleaned_data, clock.today(), "account"
+        if self.errors:
+            return values
+        try:
+            parcel, bill = find_account(values["account"], today)
+            field, others = "others", []
+            for line in values["others"].splitlines():
+                text, _, amount = line.rpartition(" ")
+                other, named = find_account(text or line, today)
+                others.append(Share(other, read_cents(amount), named))
+            rest = values["cents"] - sum(share.cents for share in others)
+            if others and rest <= 0:
+                raise Refusal(f"These shares leave nothing of the {show_cents(values['cents'])} for parcel {parcel}.")
+        except (Refusal, BadCell) as problem:
+            self.add_error(field, str(problem))
+            return values
+        shares = [Share(parcel, rest, bill), *others]
+        details = {name: values[name] for name in ("received_date", "method", "reference", "under_protest")}
+        return {"tender": Tender(shares, key=values["key"].hex, **details)}
+
+
+class CloseForm(forms.Form):
+    cash_cents = MoneyField(label="Cash counted")
+    check_cents = MoneyField(label="Checks added up")
+    deposited_date = DateField(label="Day of the deposit", most_days_ahead=0)
+
+
+class PaymentFileForm(forms.Form):
+    file = FileField(label="File", most_bytes=MOST_BYTES, accept=".csv,.tsv,.txt,.xlsx,.xls")
+    month_first = forms.BooleanField(label="Its dates have the month first, so 3/4/2026 is March 4", required=False)
+
+
+class BalanceFileForm(PaymentFileForm):
+    day = DateField(label="Balances are as of", most_days_ahead=0, help_text="New penalties fall only after this day.")

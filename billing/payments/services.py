@@ -1,0 +1,187 @@
+"""Taking money: batches, receipts, and the entries behind them."""
+
+import uuid
+from collections.abc import Sequence
+from datetime import date
+from typing import NamedTuple
+
+from django.db import transaction
+from django.db.models import Max
+
+from billing.bills.models import Bill
+from billing.ledger.models import Code, Entry
+from billing.ledger.queries import standing
+from billing.ledger.services import open_accounts, post_entries, reverse_entries
+from billing.payments import queries
+from billing.payments.models import METHODS, Deposit, Payment, PaymentPart
+from billing.penalties.queries import replay_of
+from billing.penalties.services import reconcile
+from parcels.models import Parcel
+from parcels.rules import Channel
+from parcels.services import lock_parcels
+from stormwater.core import bulk
+from stormwater.core.calendar import in_words
+from stormwater.core.errors import Refusal
+from stormwater.core.models import Lock, User
+from stormwater.core.money import show_cents
+from stormwater.core.roles import Permission
+
+
+class Share(NamedTuple):
+    parcel: Parcel | None
+    cents: int
+    bill: Bill | None = None
+    query: str = ""
+
+
+class Tender(NamedTuple):
+    """One check, or one handful of cash."""
+
+    shares: Sequence[Share]
+    received_date: date
+    method: str = "check"
+    reference: str = ""
+    under_protest: bool = False
+    key: str = ""
+
+
+def open_deposit(*, name: str, day: date, actor: User) -> Deposit:
+    actor.require(Permission.KEEP_ACCOUNTS)
+    return Deposit.objects.create(name=name, opened_date=day, recorded_by=actor)
+
+
+def lock_open_deposit(deposit: Deposit) -> Deposit:
+    deposit = Deposit.objects.select_for_update(no_key=True).get(pk=deposit.pk)
+    if deposit.deposited_date:
+        raise Refusal(f"This batch was deposited on {in_words(deposit.deposited_date)}, and is closed.")
+    return deposit
+
+
+@transaction.atomic
+def take_payments(*, deposit: Deposit, tenders: Sequence[Tender], day: date, actor: User) -> list[Payment]:
+    """A payment counts from the day it was received, whatever `day` it is entered."""
+    actor.require(Permission.KEEP_ACCOUNTS)
+    lock_open_deposit(deposit)
+    for tender in tenders:
+        if tender.received_date > day:
+            raise Refusal("A payment cannot be received later than today.", field="received_date")
+        if not tender.shares or any(share.cents <= 0 for share in tender.shares) or tender.method not in METHODS:
+            raise Refusal("Each amount must be more than zero.", field="cents")
+    parcel_ids = {share.parcel.pk for tender in tenders for share in tender.shares if share.parcel}
+    lock_parcels(parcel_ids)
+    # Last of the locks, and one that nothing else takes: whoever holds it waits for nobody.
+    Lock.take("receipts")
+    taken = Payment.objects.in_bulk([tender.key for tender in tenders if tender.key], field_name="key")
+    fresh = [tender for tender in tenders if tender.key not in taken]
+    first = (Payment.objects.aggregate(number=Max("number"))["number"] or 0) + 1
+    payments = bulk.insert(
+        Payment(
+            number=number,
+            key=tender.key or uuid.uuid4().hex,
+            deposit_id=deposit.pk,
+            received_date=tender.received_date,
+            method=tender.method,
+            reference=tender.reference,
+            cents=sum(share.cents for share in tender.shares),
+            under_protest=tender.under_protest,
+            recorded_by_id=actor.pk,
+        )
+        for number, tender in enumerate(fresh, first)
+    )
+    on_tax_roll = set(
+        queries.certifications(parcel_ids, min(t.received_date for t in tenders)).values_list(
+            "account__parcel", flat=True
+        )
+    )
+    shares = [
+        (payment, share._replace(query=share.query or _query(share, payment, on_tax_roll)))
+        for payment, tender in zip(payments, fresh, strict=True)
+        for share in tender.shares
+    ]
+    post_parts(shares=shares, day=day, actor=actor)
+    return [*taken.values(), *payments]
+
+
+def _query(share: Share, payment: Payment, on_tax_roll: set[int]) -> str:
+    """Money that may be meant for a charge that someone else is collecting goes to a person."""
+    if share.bill and share.bill.channel != Channel.BILL:
+        return f"Bill {share.bill.number} is not collected here: {share.bill.get_channel_display().lower()}."
+    if not share.parcel or share.parcel.pk not in on_tax_roll:
+        return ""
+    day = payment.received_date
+    certified, cents = queries.certifications([share.parcel.pk], day), queries.certified_cents(share.parcel.pk, day)
+    is_for_it = (
+        share.cents == cents
+        or share.cents > replay_of(share.parcel.pk, day).balance
+        or certified.filter(effective_date__gte=day).exists()
+        or (share.bill and certified.filter(bill=share.bill).exists())
+    )
+    return (
+        f"It may be meant for the {show_cents(cents)} already certified to the tax roll." if cents and is_for_it else ""
+    )
+
+
+def post_parts(*, shares: Sequence[tuple[Payment, Share]], day: date, actor: User) -> list[PaymentPart]:
+    """The caller holds the parcels' locks."""
+    parts = bulk.insert(
+        PaymentPart(
+            payment=payment,
+            parcel=share.parcel,
+            bill=share.bill,
+            cents=share.cents,
+            query=share.query,
+            recorded_by_id=actor.pk,
+        )
+        for payment, share in shares
+    )
+    accounts = open_accounts({part.parcel_id for part in parts if part.parcel_id and not part.query})
+    entries = [
+        Entry(
+            key=part.entry_key,
+            account_id=None if part.query else accounts[part.parcel_id or 0],
+            kind=Entry.Kind.PAYMENT,
+            bill_id=None if part.query else part.bill_id,
+            debit=Code.CASH,
+            credit=Code.UNMATCHED if part.query else Code.RECEIVABLE,
+            cents=part.cents,
+            memo=f"{payment}{', under protest' if payment.under_protest else ''}",
+            effective_date=payment.received_date,
+            booked_date=day,
+            recorded_by_id=actor.pk,
+        )
+        for part, (payment, _) in zip(parts, shares, strict=True)
+    ]
+    post_entries(entries=entries)
+    reconcile(parcel_ids=accounts, day=day, actor=actor)
+    return parts
+
+
+def reverse_parts(*, parts: Sequence[PaymentPart], reason: str, day: date, actor: User) -> None:
+    """The account ends as if the money had never come. The caller holds the parcels' locks."""
+    for part in parts:
+        if part.outcome:
+            raise Refusal(f"Part of this payment is already settled: {part.outcome}")
+        part.void(reason=reason, actor=actor)
+    entries = standing(Entry.objects.filter(key__in=[part.entry_key for part in parts]))
+    reverse_entries(entries=entries, booked_date=day, memo=reason, actor=actor)
+    reconcile(parcel_ids={part.parcel_id for part in parts if part.parcel_id}, day=day, actor=actor)
+
+
+@transaction.atomic
+def close_deposit(*, deposit: Deposit, cash_cents: int, check_cents: int, deposited_date: date, actor: User) -> None:
+    """Cash and checks balance separately, so that a check can never stand in for missing cash."""
+    actor.require(Permission.KEEP_ACCOUNTS)
+    deposit = lock_open_deposit(deposit)
+    receipted = queries.totals_by_method(deposit)
+    for method, counted in (("cash", cash_cents), ("check", check_cents)):
+        if difference := counted - receipted[method]:
+            raise Refusal(
+                f"This is {show_cents(abs(difference))} {'more' if difference > 0 else 'less'} than the "
+                f"{show_cents(receipted[method])} receipted. Count again, or find the receipt that is wrong.",
+                field=f"{method}_cents",
+            )
+    if deposit.payments.filter(received_date__gt=deposited_date).exists():
+        raise Refusal("Some of it was received after this day.", field="deposited_date")
+    deposit.cash_cents, deposit.check_cents = cash_cents, check_cents
+    deposit.deposited_date, deposit.closed_by = deposited_date, actor
+    deposit.save()

@@ -1,0 +1,232 @@
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import Count, F, Q, Sum
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+
+from billing.ledger.queries import balances
+from billing.payments import forms, imports, queries, services
+from billing.payments.models import METHODS, Deposit, Payment, PaymentPart
+from billing.penalties.letters import facts_of
+from stormwater.core import clock
+from stormwater.core.access import actor_of, requires
+from stormwater.core.errors import Refusal
+from stormwater.core.forms import form_page
+from stormwater.core.lists import Listing, list_page
+from stormwater.core.money import show_cents
+from stormwater.core.pdf import pdf_response, render_pdf
+from stormwater.core.roles import Permission
+from stormwater.core.settings import Settings, letterhead
+from stormwater.core.tables.writing import Column
+from stormwater.core.text import count_of, one_line
+
+WAITING_SHOWN = 50
+
+
+@requires(Permission.READ)
+def deposit_list(request: HttpRequest) -> HttpResponseBase:
+    columns = [
+        Column("name", "Batch", link=lambda row: reverse("deposit", args=[row["id"]])),
+        Column("opened_date", "Opened", "date"),
+        Column("by", "By"),
+        Column("receipts", "Receipts", "number"),
+        Column("amount", "Amount", "money"),
+        Column("deposited_date", "Deposited", "date"),
+    ]
+    counted = Q(payments__voided_at=None) | Q(payments__returned_date__isnull=False)
+    rows = Deposit.objects.annotate(
+        by=F("recorded_by__name"), receipts=Count("payments"), amount=Sum("payments__cents", filter=counted)
+    )
+    listing = Listing(
+        "Payments", columns, rows.order_by("-pk").values(), "No payment has been taken. Start with “Open a batch”."
+    )
+    waiting = queries.waiting_parts().select_related("payment", "parcel").order_by("pk")[:WAITING_SHOWN]
+    return list_page(request, "billing/deposits.html", listing, waiting=waiting)
+
+
+@requires(Permission.KEEP_ACCOUNTS)
+def open_deposit(request: HttpRequest) -> HttpResponse:
+    def save(values: dict[str, Any]) -> str:
+        return reverse(
+            "deposit_key", args=[services.open_deposit(**values, day=clock.today(), actor=actor_of(request)).pk]
+        )
+
+    return form_page(
+        request,
+        forms.DepositForm,
+        save,
+        initial={"name": "Counter"},
+        title="Open a batch",
+        submit="Open",
+        back=reverse("deposits"),
+    )
+
+
+def _deposit_context(pk: int) -> dict[str, Any]:
+    deposit = get_object_or_404(Deposit.objects.select_related("recorded_by", "closed_by"), pk=pk)
+    totals = queries.totals_by_method(deposit)
+    return {
+        "deposit": deposit,
+        "parts": PaymentPart.objects.filter(
+            Q(voided_at=None) | Q(payment__voided_at__lte=F("voided_at")), payment__deposit=deposit
+        )
+        .select_related("payment", "parcel")
+        .order_by("payment__number", "pk"),
+        "totals": [
+            (METHODS[method], cents) for method, cents in totals.items() if cents or method in ("cash", "check")
+        ],
+        "total": sum(totals.values()),
+    }
+
+
+@requires(Permission.READ)
+def deposit(request: HttpRequest, pk: int) -> HttpResponse:
+    return render(request, "billing/deposit.html", _deposit_context(pk))
+
+
+@requires(Permission.READ)
+def deposit_pdf(request: HttpRequest, pk: int) -> HttpResponse:
+    context = {**_deposit_context(pk), "letterhead": letterhead(Settings(), clock.today())}
+    return pdf_response(render_pdf("billing/deposit_pdf.html", context), f"deposit-{pk}")
+
+
+@requires(Permission.KEEP_ACCOUNTS)
+def key_receipts(request: HttpRequest, pk: int) -> HttpResponse:
+    """Each Enter saves a receipt and comes back to the first field, with the last date and method kept."""
+    context, today = _deposit_context(pk), clock.today()
+
+    def save(values: dict[str, Any]) -> str:
+        (payment,) = services.take_payments(
+            deposit=context["deposit"], tenders=[values["tender"]], day=today, actor=actor_of(request)
+        )
+        parts = list(payment.parts.select_related("parcel"))
+        owing = balances(today, [part.parcel_id for part in parts if part.parcel_id])
+        said = [
+            f"{show_cents(part.cents)} waits for a person: {part.query}"
+            if part.query or not part.parcel
+            else (
+                f"{show_cents(part.cents)} to {part.parcel}, {facts_of(part.parcel, today).owner or 'no owner'}. "
+                f"Balance {show_cents(owing.get(part.parcel.pk, 0))}."
+            )
+            for part in parts
+        ]
+        messages.success(request, f"{payment}: {' '.join(said)}")
+        return f"{request.path}?method={payment.method}&received_date={payment.received_date}"
+
+    initial = {
+        "received_date": today,
+        **{name: request.GET[name] for name in ("method", "received_date", "account") if name in request.GET},
+    }
+    context["parts"] = context["parts"].reverse()[:10]
+    return form_page(request, forms.ReceiptForm, save, initial=initial, template="billing/counter.html", **context)
+
+
+@requires(Permission.READ)
+def look_up(request: HttpRequest) -> HttpResponse:
+    """Whose account a number is, while it is being keyed."""
+    context: dict[str, Any] = {}
+    if text := one_line(request.GET.get("account", ""))[:200]:
+        today = clock.today()
+        try:
+            parcel, _ = queries.find_account(text, today)
+            context = {
+                "parcel": parcel,
+                "facts": facts_of(parcel, today),
+                "balance": balances(today, [parcel.pk]).get(parcel.pk, 0),
+            }
+        except Refusal as refusal:
+            context = {"problem": refusal}
+    return render(request, "billing/look_up.html", context)
+
+
+@requires(Permission.KEEP_ACCOUNTS)
+def close_deposit(request: HttpRequest, pk: int) -> HttpResponse:
+    batch = get_object_or_404(Deposit, pk=pk)
+
+    def save(values: dict[str, Any]) -> str:
+        services.close_deposit(deposit=batch, **values, actor=actor_of(request))
+        messages.success(request, "The batch balances, and is closed.")
+        return batch.get_absolute_url()
+
+    intro = "Count the cash and add up the checks yourself. Each must equal its receipts."
+    initial = {"deposited_date": clock.today()}
+    return form_page(
+        request,
+        forms.CloseForm,
+        save,
+        initial=initial,
+        title="Balance and close",
+        caption=str(batch),
+        intro=intro,
+        submit="Close the batch",
+        back=batch.get_absolute_url(),
+    )
+
+
+def _payment_context(pk: int) -> dict[str, Any]:
+    found = get_object_or_404(Payment.objects.select_related("deposit", "recorded_by", "voided_by"), pk=pk)
+    return {"payment": found, "parts": found.parts.select_related("parcel", "bill").order_by("pk")}
+
+
+@requires(Permission.READ)
+def payment(request: HttpRequest, pk: int) -> HttpResponse:
+    context = _payment_context(pk)
+    return render(
+        request,
+        "billing/payment.html",
+        {**context, "corrections": context["payment"].corrections.select_related("recorded_by")},
+    )
+
+
+@requires(Permission.READ)
+def payment_pdf(request: HttpRequest, pk: int) -> HttpResponse:
+    context = {**_payment_context(pk), "letterhead": letterhead(Settings(), clock.today())}
+    return pdf_response(render_pdf("billing/payment_pdf.html", context), f"receipt-{context['payment'].number}")
+
+
+@requires(Permission.KEEP_ACCOUNTS)
+def import_payments(request: HttpRequest) -> HttpResponse:
+    def save(values: dict[str, Any]) -> str:
+        batch, is_new = imports.import_payments(**values, day=clock.today(), actor=actor_of(request))
+        messages.success(request, imports.summary(batch, is_new))
+        return batch.get_absolute_url()
+
+    intro = (
+        "CSV or Excel, with the columns parcel, amount, received, method and reference, and optionally bill and "
+        "under_protest."
+    )
+    return form_page(
+        request,
+        forms.PaymentFileForm,
+        save,
+        title="Import payments",
+        intro=intro,
+        submit="Import",
+        back=reverse("deposits"),
+    )
+
+
+@requires(Permission.KEEP_ACCOUNTS)
+def import_balances(request: HttpRequest) -> HttpResponse:
+    def save(values: dict[str, Any]) -> str:
+        added, known = imports.import_balances(**values, actor=actor_of(request))
+        messages.success(request, f"Added {count_of(added, 'opening balance')}. {known:,} were there already.")
+        return reverse("report", args=["aging"])
+
+    intro = (
+        "CSV or Excel, with the columns parcel, due_date, charge and penalty: a line for each unpaid bill in "
+        "your old system."
+    )
+    return form_page(
+        request,
+        forms.BalanceFileForm,
+        save,
+        initial={"day": clock.today()},
+        title="Import opening balances",
+        intro=intro,
+        submit="Import",
+        back=reverse("deposits"),
+    )

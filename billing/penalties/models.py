@@ -1,0 +1,59 @@
+"""What an account's replay reads, besides its bills and entries."""
+
+from django.db import models
+
+from billing.ledger.models import Account
+from parcels.models import Parcel
+from stormwater.core.models import LetterBatch, Recorded, Voidable
+
+
+class PenaltyDay(Recorded):
+    """Penalties have been, or are being, brought up to this day."""
+
+    through_date = models.DateField(unique=True)
+
+
+class Hold(Voidable):
+    class Kind(models.TextChoices):
+        BANKRUPTCY = "bankruptcy", "Bankruptcy"
+        GOVERNMENT = "government", "Federal or state land"
+
+    parcel = models.ForeignKey(Parcel, models.PROTECT, related_name="holds")
+    kind = models.CharField(max_length=10, choices=Kind)
+    start_date = models.DateField()
+    # The first day without it.
+    end_date = models.DateField(null=True)
+    reason = models.TextField()
+
+
+class Relief(Recorded):
+    """A waiver or a write-off. Its entry is for this much, or for what was there to forgive on its day."""
+
+    account = models.ForeignKey(Account, models.PROTECT, related_name="reliefs")
+    kind = models.CharField(max_length=10)
+    effective_date = models.DateField()
+    cents = models.BigIntegerField()
+
+
+class RollYear(Recorded):
+    """One autumn's steps under Wis. Stat. 66.0809(3), with the terms that its notices stated."""
+
+    year = models.PositiveIntegerField(unique=True)
+    notice_date = models.DateField()
+    last_day_without_surcharge = models.DateField()
+    last_day_to_pay = models.DateField()
+    surcharge_percent = models.DecimalField(max_digits=6, decimal_places=4)
+    stops_penalties = models.BooleanField()
+    is_surcharged = models.BooleanField(default=False)
+    certified_date = models.DateField(null=True)
+    letters = models.ForeignKey(LetterBatch, models.PROTECT, related_name="+")
+
+
+class Notice(models.Model):
+    roll_year = models.ForeignKey(RollYear, models.PROTECT, related_name="notices")
+    account = models.ForeignKey(Account, models.PROTECT, related_name="notices")
+    cents = models.BigIntegerField()
+    bill_ids = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["roll_year", "account"], name="one_notice_a_year")]

@@ -1,0 +1,139 @@
+"""Accounts' histories, read for many parcels at once."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field
+from datetime import date
+from functools import cache
+from typing import Any
+
+from django.db.models import Max, QuerySet
+
+from billing.bills.models import Bill
+from billing.ledger.models import Account, Code, Entry
+from billing.ledger.queries import owners_entries
+from billing.penalties import rules
+from billing.penalties.models import Hold, Notice, PenaltyDay, Relief
+from parcels.queries import CHUNK
+from parcels.rules import Channel
+from stormwater.core.calendar import DAY
+from stormwater.core.settings import Settings
+
+Kind = Entry.Kind
+# Entries that follow from the history, and are reversed when it changes.
+DERIVED = (Kind.PENALTY, Kind.SURCHARGE, Kind.WAIVER, Kind.WRITE_OFF)
+# Charges for service. Fees and refunds draw no penalty and never reach the tax roll.
+FOR_SERVICE = (Bill.Kind.RUN, Bill.Kind.OPENING, Bill.Kind.MOVED)
+
+
+@dataclass
+class Books:
+    """One account's history, and what the ledger has made of it so far."""
+
+    parcel_id: int
+    account_id: int
+    history: rules.History = field(default_factory=rules.History)
+    # Standing derived entries as (id, cents), and how many have ever been posted, by the replay's name for them.
+    derived: dict[str, tuple[int, int]] = field(default_factory=dict)
+    versions: dict[str, int] = field(default_factory=dict)
+    credit_ids: dict[str, int] = field(default_factory=dict)
+
+
+def assessed_through() -> date:
+    return PenaltyDay.objects.aggregate(day=Max("through_date"))["day"] or date.min
+
+
+def load_terms() -> Callable[[date], rules.Terms]:
+    settings = Settings("penalties.", "payments.")
+
+    @cache
+    def terms(day: date) -> rules.Terms:
+        is_compound = settings.get("penalties.basis", day) == "compound"
+        return rules.Terms(
+            settings.get("penalties.monthly_percent", day), is_compound, settings.get("payments.order", day)
+        )
+
+    return terms
+
+
+def billed_parcels() -> QuerySet[Account, int]:
+    """Those with an owner's account here. The county and other systems keep the rest."""
+    accounts = Account.objects.filter(pk__in=owners_entries(date.max).values("account"))
+    return accounts.order_by("parcel").values_list("parcel", flat=True)
+
+
+def load_books(parcel_ids: Collection[int]) -> dict[int, Books]:
+    accounts = Account.objects.filter(parcel__among=parcel_ids).values_list("pk", "parcel")
+    books = {account_id: Books(parcel_id, account_id) for account_id, parcel_id in accounts}
+    entries = owners_entries(date.max).filter(account__among=books).exclude(kind=Kind.CHARGE)
+    rows = list(
+        entries.values_list("pk", "account", "key", "kind", "bill", "credit", "cents", "effective_date", "reverses")
+    )
+    reversed_ids = {row[-1] for row in rows}
+    certified = {row[4] for row in rows if row[3] == Kind.CERTIFIED}
+    fixed: dict[Any, list[tuple[date, int]]] = defaultdict(list)
+    for pk, account_id, key, kind, bill_id, credit, cents, day, reverses in rows:
+        ours, name = books[account_id], key.partition("#")[0]
+        if kind in DERIVED and not reverses:
+            ours.versions[name] = ours.versions.get(name, 0) + 1
+        if reverses or pk in reversed_ids:
+            continue
+        if kind == Kind.OPENING_PENALTY or (kind in (Kind.PENALTY, Kind.SURCHARGE) and bill_id in certified):
+            # Certification closes the books on a bill's penalties.
+            fixed[bill_id].append((day, cents))
+        elif kind in DERIVED:
+            ours.derived[name] = pk, cents
+        elif credit == Code.RECEIVABLE:
+            ours.history.credits.append(rules.Credit(key, day, cents, bill_id))
+            ours.credit_ids[key] = pk
+    bills = Bill.objects.filter(account__among=books, channel=Channel.BILL, cancelled_date=None)
+    columns = ("pk", "account", "kind", "bill_date", "service_start", "cents", "mailing__due_date", "fixed_due_date")
+    for pk, account_id, kind, day, start, cents, mailed_due, fixed_due in bills.values_list(*columns):
+        after = day if kind in FOR_SERVICE and pk not in certified else None
+        debt = rules.Debt(pk, day, start, cents, mailed_due or fixed_due, after, tuple(sorted(fixed.get(pk, ()))))
+        books[account_id].history.debts.append(debt)
+    _add_exceptions(books)
+    return {ours.parcel_id: ours for ours in books.values()}
+
+
+def _add_exceptions(books: dict[int, Books]) -> None:
+    for relief in Relief.objects.filter(account__among=books):
+        history = books[relief.account_id].history
+        history.reliefs = [*history.reliefs, rules.Relief(relief.pk, relief.kind, relief.effective_date, relief.cents)]
+    for notice in Notice.objects.filter(account__among=books).select_related("roll_year"):
+        history, year = books[notice.account_id].history, notice.roll_year
+        is_closed = any(debt.id in notice.bill_ids and not debt.penalties_after for debt in history.debts)
+        surcharge_day = year.last_day_without_surcharge + DAY if year.is_surcharged and not is_closed else None
+        noticed = rules.Notice(
+            year.year,
+            year.notice_date,
+            notice.cents,
+            frozenset(notice.bill_ids),
+            year.stops_penalties,
+            surcharge_day,
+            year.surcharge_percent,
+        )
+        history.notices = [*history.notices, noticed]
+    stays = Hold.standing().filter(parcel__account__pk__among=books, kind=Hold.Kind.BANKRUPTCY)
+    for account_id, start, end in stays.values_list("parcel__account", "start_date", "end_date"):
+        books[account_id].history.stays = [*books[account_id].history.stays, rules.Stay(start, end)]
+
+
+def replays(
+    day: date, parcel_ids: Collection[int] | None = None, *, posted_only: bool = False
+) -> Iterator[tuple[Books, rules.Replay]]:
+    """Accounts as they stand at the end of a day. `posted_only` leaves out penalties not yet in the ledger."""
+    terms, through = load_terms(), min(day, assessed_through()) if posted_only else day
+    ids = list(billed_parcels() if parcel_ids is None else parcel_ids)
+    for start in range(0, len(ids), CHUNK):
+        for books in load_books(ids[start : start + CHUNK]).values():
+            yield books, rules.Replay(books.history, terms, through=through, until=day)
+
+
+def replay_of(parcel_id: int, day: date, *, posted_only: bool = False) -> rules.Replay:
+    found = [replay for _, replay in replays(day, [parcel_id], posted_only=posted_only)]
+    return found[0] if found else rules.Replay(rules.History(), load_terms(), through=day)
+
+
+def holds_on(day: date) -> QuerySet[Hold]:
+    return Hold.standing().filter(start_date__lte=day).exclude(end_date__lte=day)

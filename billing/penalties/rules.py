@@ -1,0 +1,257 @@
+"""An account, played through day by day.
+
+Penalties depend on the dated bills and payments alone, never on the order they were entered or on when a job ran.
+So nothing here is incremental: the whole account is replayed, and the ledger is then brought into line with it.
+"""
+
+import heapq
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+from stormwater.core.calendar import DAY, add_months
+from stormwater.core.money import percent_of, show_cents, show_number
+
+
+class Debt(NamedTuple):
+    id: int
+    day: date
+    service_start: date
+    cents: int
+    due_date: date | None = None
+    # Monthly penalties fall only after this day. None for a debt that draws none.
+    penalties_after: date | None = None
+    # Penalties that stand as posted: an opening balance's, and all of a certified bill's.
+    fixed_penalties: tuple[tuple[date, int], ...] = ()
+
+
+class Credit(NamedTuple):
+    key: str
+    day: date
+    cents: int
+    bill_id: int | None = None
+
+
+class Relief(NamedTuple):
+    """Forgives up to `cents`, and never makes a credit."""
+
+    id: int
+    kind: str
+    day: date
+    cents: int
+
+
+class Notice(NamedTuple):
+    year: int
+    day: date
+    cents: int
+    bill_ids: frozenset[int]
+    stops_penalties: bool = True
+    # Set once the village has taken that step.
+    surcharge_day: date | None = None
+    surcharge_percent: Decimal | int = 0
+
+
+class Stay(NamedTuple):
+    """A bankruptcy's automatic stay, which covers debt for service before its first day."""
+
+    start: date
+    end: date | None
+
+    def covers(self, debt: Debt, day: date) -> bool:
+        return debt.service_start < self.start <= day < (self.end or date.max)
+
+
+@dataclass
+class History:
+    debts: list[Debt] = field(default_factory=list)
+    credits: list[Credit] = field(default_factory=list)
+    reliefs: Sequence[Relief] = ()
+    notices: Sequence[Notice] = ()
+    stays: Sequence[Stay] = ()
+
+
+class Derived(NamedTuple):
+    """An entry that follows from the history."""
+
+    kind: str
+    bill_id: int | None
+    day: date
+    cents: int
+    memo: str
+
+
+@dataclass(slots=True)
+class Piece:
+    day: date
+    unpaid: int
+    is_penalty: bool
+
+
+@dataclass(slots=True)
+class Owed:
+    debt: Debt
+    # The charge, then its penalties in order.
+    pieces: list[Piece]
+
+    @property
+    def charge(self) -> int:
+        return self.pieces[0].unpaid
+
+    @property
+    def penalties(self) -> int:
+        return sum(piece.unpaid for piece in self.pieces[1:])
+
+    @property
+    def cents(self) -> int:
+        return self.charge + self.penalties
+
+    def is_past_due(self, day: date) -> bool:
+        return bool(self.cents and self.debt.due_date and self.debt.due_date < day)
+
+
+class Terms(NamedTuple):
+    monthly_percent: Decimal | int | None
+    is_compound: bool = False
+    order: str = "oldest_bill"
+
+
+def age_of(debt: Debt) -> tuple[date, date, int]:
+    return min(debt.day, debt.due_date or date.max), debt.service_start, debt.id
+
+
+# Within a day: penalties are figured on the end of the day before, and payments that name a bill go first.
+PENALTY, DEBT, FIXED_PENALTY, CREDIT, SPEND, RELIEF = range(6)
+
+
+class Replay:
+    """The account at the end of `until`, with penalties up to `through`."""
+
+    def __init__(
+        self, history: History, terms: Callable[[date], Terms], *, through: date, until: date = date.max
+    ) -> None:
+        self.history, self.terms, self.through = history, terms, through
+        self.derived: dict[str, Derived] = {}
+        # Cents by credit, bill, and whether they went to its penalties.
+        self.allocations: dict[tuple[str, int, bool], int] = {}
+        self.owed: dict[int, Owed] = {}
+        self._spare: dict[str, int] = {}
+        self._events: list[tuple[date, int, Any, Callable[..., None], tuple[Any, ...]]] = []
+        for debt in history.debts:
+            self._at(debt.day, DEBT, debt.id, self._arrive, debt)
+        for credit in history.credits:
+            self._at(credit.day, CREDIT, credit.key, self._receive, credit)
+        for relief in history.reliefs:
+            self._at(relief.day, RELIEF, (relief.kind, relief.id), self._forgive, relief)
+        for notice in history.notices:
+            if notice.surcharge_day:
+                self._at(notice.surcharge_day, PENALTY, -notice.year, self._surcharge, notice)
+        while self._events and self._events[0][0] <= until:
+            day, _, _, act, arguments = heapq.heappop(self._events)
+            act(day, *arguments)
+
+    @property
+    def credit(self) -> int:
+        return sum(self._spare.values())
+
+    @property
+    def balance(self) -> int:
+        return sum(owed.cents for owed in self.owed.values()) - self.credit
+
+    @property
+    def unpaid(self) -> list[Owed]:
+        """Oldest first."""
+        return sorted((owed for owed in self.owed.values() if owed.cents), key=lambda owed: age_of(owed.debt))
+
+    def is_stayed(self, debt: Debt, day: date) -> bool:
+        return any(stay.covers(debt, day) for stay in self.history.stays)
+
+    def remaining_of(self, notice: Notice, day: date) -> int:
+        """What is left of the noticed amount. It never grows past what the owner was told."""
+        bills = (owed for owed in self.unpaid if owed.debt.id in notice.bill_ids and not self.is_stayed(owed.debt, day))
+        return min(
+            notice.cents, sum(piece.unpaid for owed in bills for piece in owed.pieces if piece.day <= notice.day)
+        )
+
+    def _at(self, day: date, phase: int, tie: Any, act: Callable[..., None], *arguments: Any) -> None:
+        heapq.heappush(self._events, (day, phase, tie, act, arguments))
+
+    def _arrive(self, day: date, debt: Debt) -> None:
+        owed = self.owed[debt.id] = Owed(debt, [Piece(day, debt.cents, False)])
+        for number, (on, cents) in enumerate(debt.fixed_penalties):
+            self._at(max(on, day), FIXED_PENALTY, (debt.id, number), self._add_fixed, owed, cents)
+        self._schedule(owed, 0)
+        self._spend_today(day, (DEBT, debt.id))
+
+    def _add_fixed(self, day: date, owed: Owed, cents: int) -> None:
+        owed.pieces.append(Piece(day, cents, True))
+        self._spend_today(day, (FIXED_PENALTY, owed.debt.id, len(owed.pieces)))
+
+    def _schedule(self, owed: Owed, months: int) -> None:
+        """The first falls the day after the due date, and the next on that day of each later month (billing, A)."""
+        debt = owed.debt
+        if not debt.due_date or not debt.penalties_after:
+            return
+        while (day := add_months(debt.due_date + DAY, months)) <= debt.penalties_after:
+            months += 1
+        if day <= self.through:
+            self._at(day, PENALTY, debt.id, self._penalize, owed, months)
+
+    def _penalize(self, day: date, owed: Owed, months: int) -> None:
+        debt, terms = owed.debt, self.terms(day)
+        noticed = any(n.stops_penalties and debt.id in n.bill_ids and n.day < day for n in self.history.notices)
+        if noticed or not owed.cents:
+            return
+        base = owed.cents if terms.is_compound else owed.charge
+        cents = percent_of(base, terms.monthly_percent or 0)
+        if cents and not self.is_stayed(debt, day):
+            memo = f"{show_number(terms.monthly_percent or 0)}% of {show_cents(base)} unpaid"
+            self.derived[f"penalty:{debt.id}:{day}"] = Derived("penalty", debt.id, day, cents, memo)
+            owed.pieces.append(Piece(day, cents, True))
+        self._schedule(owed, months + 1)
+
+    def _surcharge(self, day: date, notice: Notice) -> None:
+        """Wis. Stat. 66.0809(3): once, on the parcel's whole remainder. It is carried by the newest noticed bill."""
+        base = self.remaining_of(notice, day)
+        if cents := percent_of(base, notice.surcharge_percent):
+            owed = [o for o in self.unpaid if o.debt.id in notice.bill_ids and not self.is_stayed(o.debt, day)][-1]
+            memo = f"{show_number(notice.surcharge_percent)}% of {show_cents(base)} left of the October notice"
+            self.derived[f"surcharge:{owed.debt.id}:{notice.year}"] = Derived(
+                "surcharge", owed.debt.id, day, cents, memo
+            )
+            owed.pieces.append(Piece(day, cents, True))
+
+    def _receive(self, day: date, credit: Credit) -> None:
+        named = self.owed.get(credit.bill_id or 0)
+        pieces = [(named, piece) for piece in named.pieces] if named else []
+        self._spare[credit.key] = self._settle(credit.key, credit.cents, pieces)
+        self._spend_today(day, (CREDIT, credit.key))
+
+    def _spend_today(self, day: date, tie: tuple[Any, ...]) -> None:
+        if self._spare:
+            self._at(day, SPEND, tie, self._spend)
+
+    def _spend(self, day: date) -> None:
+        pieces = [(owed, piece) for owed in self.unpaid for piece in owed.pieces]
+        if (order := self.terms(day).order) != "oldest_bill":
+            pieces.sort(key=lambda pair: pair[1].is_penalty, reverse=order == "penalties_first")
+        left = {key: self._settle(key, cents, pieces) for key, cents in self._spare.items()}
+        self._spare = {key: cents for key, cents in left.items() if cents}
+
+    def _forgive(self, day: date, relief: Relief) -> None:
+        key = f"{relief.kind}:{relief.id}"
+        pieces = [(o, piece) for o in self.unpaid for piece in o.pieces if piece.is_penalty or relief.kind != "waiver"]
+        if cents := relief.cents - self._settle(key, relief.cents, pieces):
+            self.derived[key] = Derived(relief.kind, None, day, cents, "")
+
+    def _settle(self, key: str, cents: int, pieces: Iterable[tuple[Owed, Piece]]) -> int:
+        """Returns what is left over."""
+        for owed, piece in pieces:
+            if paid := min(cents, piece.unpaid):
+                piece.unpaid -= paid
+                cents -= paid
+                slot = key, owed.debt.id, piece.is_penalty
+                self.allocations[slot] = self.allocations.get(slot, 0) + paid
+        return cents

@@ -1,0 +1,111 @@
+"""Bringing the ledger into line with each account's replay."""
+
+from collections.abc import Collection
+from datetime import date
+
+from django.db import transaction
+from django.db.models import Sum
+from django.utils import timezone
+
+from billing.ledger.models import Allocation, Code, Entry
+from billing.ledger.services import post_entries, reverse_entries
+from billing.penalties import queries
+from billing.penalties.models import PenaltyDay
+from billing.penalties.rules import Replay
+from parcels.services import lock_parcels
+from stormwater.core import bulk, jobs
+from stormwater.core.models import Job, User
+from stormwater.core.roles import Permission
+
+CHUNK = 1_000
+SIDES = {
+    "penalty": (Code.RECEIVABLE, Code.PENALTY_REVENUE),
+    "surcharge": (Code.RECEIVABLE, Code.PENALTY_REVENUE),
+    "waiver": (Code.WAIVED, Code.RECEIVABLE),
+    "write_off": (Code.WRITTEN_OFF, Code.RECEIVABLE),
+}
+
+
+@transaction.atomic(savepoint=False)
+def reconcile(*, parcel_ids: Collection[int], day: date, actor: User) -> int:
+    """Post what the replay has and the ledger lacks, and reverse the opposite. Returns how many entries that took.
+
+    Everything that changes an account ends with this. `day` is when the entries are booked.
+    """
+    if not parcel_ids:
+        return 0
+    lock_parcels(parcel_ids)
+    terms, through, now = queries.load_terms(), queries.assessed_through(), timezone.now()
+    accounts = [
+        (books, Replay(books.history, terms, through=through)) for books in queries.load_books(parcel_ids).values()
+    ]
+    wrong, new = [], []
+    for books, replay in accounts:
+        for name, (pk, cents) in books.derived.items():
+            if name in replay.derived and replay.derived[name].cents == cents:
+                books.credit_ids[name] = pk
+            else:
+                wrong.append(pk)
+        for name, derived in replay.derived.items():
+            if name not in books.credit_ids:
+                debit, credit = SIDES[derived.kind]
+                entry = Entry(
+                    key=f"{name}#{books.versions.get(name, 0)}",
+                    account_id=books.account_id,
+                    kind=derived.kind,
+                    bill_id=derived.bill_id,
+                    debit=debit,
+                    credit=credit,
+                    cents=derived.cents,
+                    memo=derived.memo,
+                    effective_date=derived.day,
+                    booked_date=max(day, derived.day),
+                    recorded_at=now,
+                    recorded_by_id=actor.pk,
+                )
+                new.append((books, name, entry))
+    memo = "Worked out again after a change to the account"
+    reverse_entries(entries=Entry.objects.filter(pk__among=wrong), booked_date=day, memo=memo, actor=actor)
+    for (books, name, _), entry in zip(new, post_entries(entries=[entry for _, _, entry in new]), strict=True):
+        books.credit_ids[name] = entry.pk
+    _allocate(accounts)
+    return len(wrong) + len(new)
+
+
+def _allocate(accounts: list[tuple[queries.Books, Replay]]) -> None:
+    differences = {
+        (books.credit_ids[key], bill_id, is_penalty): cents
+        for books, replay in accounts
+        for (key, bill_id, is_penalty), cents in replay.allocations.items()
+    }
+    made = Allocation.objects.filter(entry__account__among=[books.account_id for books, _ in accounts])
+    for entry_id, bill_id, is_penalty, cents in made.values_list("entry", "bill", "is_penalty").annotate(Sum("cents")):
+        differences[entry_id, bill_id, is_penalty] = differences.get((entry_id, bill_id, is_penalty), 0) - int(cents)
+    rows = (
+        {"entry_id": entry_id, "bill_id": bill_id, "is_penalty": is_penalty, "cents": cents}
+        for (entry_id, bill_id, is_penalty), cents in differences.items()
+        if cents
+    )
+    bulk.insert_values(Allocation, rows)
+
+
+def assess_penalties(*, day: date, progress: jobs.Progress = jobs.no_progress, actor: User) -> int:
+    """Bring every account's penalties up to a day. Repeated, or for an earlier day, it adds nothing."""
+    actor.require(Permission.KEEP_ACCOUNTS)
+    PenaltyDay.objects.get_or_create(through_date=day, defaults={"recorded_by": actor})
+    parcel_ids, entries = list(queries.billed_parcels()), 0
+    for start in range(0, len(parcel_ids), CHUNK):
+        progress(start, len(parcel_ids))
+        entries += reconcile(parcel_ids=parcel_ids[start : start + CHUNK], day=day, actor=actor)
+    return entries
+
+
+def start_daily_penalties(*, today: date, actor: User) -> Job:
+    """One job a day. After an outage, the next one posts every month that was missed."""
+    return jobs.create(
+        "penalties", title=f"Penalties up to {today}", actor=actor, key=f"penalties:{today}", day=str(today)
+    )
+
+
+def work_on_penalties(*, job: Job, progress: jobs.Progress, day: str) -> None:
+    assess_penalties(day=date.fromisoformat(day), progress=progress, actor=job.recorded_by)

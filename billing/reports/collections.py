@@ -1,0 +1,154 @@
+"""Reports on what is owed, and on who changed it."""
+
+from datetime import date
+from typing import Any
+
+from django.db.models import F, Q
+from django.utils import timezone
+
+from billing.bills.rules import Period
+from billing.corrections.models import Correction
+from billing.corrections.views import COLUMNS, correction_rows
+from billing.penalties.models import Notice
+from billing.penalties.queries import replays
+from billing.runs.calculator import Calculator
+from billing.runs.queries import run_for
+from billing.runs.register import parcel_link
+from billing.taxroll import queries as tax_roll
+from billing.taxroll.steps import step_days
+from parcels.models import Excuse, Parcel
+from parcels.queries import fact_on
+from stormwater.core.calendar import in_words
+from stormwater.core.errors import Refusal
+from stormwater.core.lists import Listing
+from stormwater.core.settings import Settings
+from stormwater.core.tables.writing import Column
+
+PARCEL = Column("parcel", "Parcel", link=parcel_link, source="number", sort_by="sort_key")
+OWNER = Column("owner", "Owner")
+# The most days past due in each.
+AGES = {
+    "not_due": ("Not yet due", 0),
+    "to_30": ("1 to 30 days", 30),
+    "to_90": ("31 to 90", 90),
+    "over_90": ("Over 90", 10**6),
+}
+
+
+def described(parcel_ids: Any, day: date) -> list[Any]:
+    parcels = Parcel.objects.filter(pk__among=parcel_ids).order_by("sort_key")
+    return list(parcels.values("number", "sort_key", parcel_id=F("pk"), owner=fact_on("owner", day)))
+
+
+def aged(day: date) -> dict[int, dict[str, int]]:
+    found = {}
+    for books, replay in replays(day, posted_only=True):
+        if replay.balance:
+            row = found[books.parcel_id] = dict.fromkeys(AGES, 0) | {
+                "balance": replay.balance,
+                "credit": -replay.credit,
+            }
+            row["penalties"] = sum(owed.penalties for owed in replay.unpaid)
+            for owed in replay.unpaid:
+                days = (day - (owed.debt.due_date or day)).days
+                row[next(key for key, (_, most) in AGES.items() if days <= most)] += owed.cents
+    return found
+
+
+def aging(day: date) -> Listing:
+    amounts = aged(day)
+    money = {
+        **{key: label for key, (label, _) in AGES.items()},
+        "credit": "Credit",
+        "balance": "Balance",
+        "penalties": "Of which penalties",
+    }
+    columns = [PARCEL, OWNER, *(Column(key, label, "money") for key, label in money.items())]
+    rows = [row | amounts[row["parcel_id"]] for row in described(amounts, day)]
+    return Listing(f"Aging on {in_words(day)}", columns, rows, "Nothing is owed on that day.")
+
+
+def _year(period: Period) -> int:
+    if period.quarter:
+        raise Refusal("Give the year of the December tax bill, such as 2026.", field="period")
+    return period.year
+
+
+def tax_roll_charges(period: Period) -> Listing:
+    columns = [
+        PARCEL,
+        Column("kind", "Kind", words=tax_roll.KINDS),
+        Column("amount", "Amount", "money"),
+        OWNER,
+        Column("site_address", "Site address"),
+        Column("legal_description", "Legal description", on_page=False),
+    ]
+    empty = f"Nothing yet. Post the {period.shifted(1).title}, and certify the arrears."
+    return Listing(f"Charges for the December {period} tax bill", columns, tax_roll.roll_rows(_year(period)), empty)
+
+
+def arrears(period: Period) -> Listing:
+    """The trial list until notice is given, and the frozen amounts after."""
+    notices = Notice.objects.filter(roll_year__year=_year(period))
+    frozen = dict(notices.values_list("account__parcel", "cents"))
+    day = (
+        notices.values_list("roll_year__notice_date", flat=True).first()
+        or step_days(period.year, Settings("calendar."))[0]
+    )
+    trial = tax_roll.trial_list(day)
+    found = [(pk, cents, "Noticed") for pk, cents in frozen.items()]
+    found += [(row.parcel.pk, row.cents, row.held or "To be noticed") for row in trial if row.held or not frozen]
+    parcels = {row["parcel_id"]: row for row in described({pk for pk, _, _ in found}, day)}
+    rows = [parcels[pk] | {"amount": cents, "status": status} for pk, cents, status in found]
+    columns = [PARCEL, OWNER, Column("amount", "Amount", "money"), Column("status", "Status")]
+    return Listing(
+        f"Arrears on {in_words(day)}", columns, sorted(rows, key=lambda row: row["sort_key"]), "No bill is in arrears."
+    )
+
+
+def corrections(day: date) -> Listing:
+    rows = correction_rows(Correction.objects.filter(effective_date__year=day.year, effective_date__month=day.month))
+    columns = [*COLUMNS, Column("review", "To review")]
+    marked = [row | {"review": "Over the limit, with no second person" if row["needs_review"] else ""} for row in rows]
+    return Listing(f"Corrections of {day:%B %Y}", columns, marked, "There were none that month.")
+
+
+def exceptions(period: Period) -> Listing:
+    """Each excuse that cost the period something, with every change to it: switching one off again hides nothing."""
+    run = run_for(period)
+    excused = Excuse.objects.filter(
+        Q(voided_at=None) | Q(voided_at__gt=run.recorded_at), in_force=True, effective_date__lte=period.end
+    )
+    changes = list(
+        Excuse.objects.filter(parcel__in=excused.values("parcel"))
+        .select_related("recorded_by", "voided_by")
+        .order_by("pk")
+    )
+    parcel_ids = sorted({change.parcel_id for change in changes})
+    billed = dict(
+        run.items.filter(parcel__among=parcel_ids, status__in=["billed", "excused"]).values_list("parcel", "cents")
+    )
+    unexcused = Calculator(period, period.end, heeds_excuses=False).calculate(parcel_ids) if parcel_ids else {}
+    rows = []
+    for row in described(billed, period.end):
+        charge = unexcused[row["parcel_id"]].charge
+        if (missed := (charge.cents if charge else 0) - (billed[row["parcel_id"]] or 0)) > 0:
+            story = [_told(change) for change in changes if change.parcel_id == row["parcel_id"]]
+            rows.append(row | {"missed": missed, "changes": " ".join(story)})
+    columns = [PARCEL, OWNER, Column("missed", "Not charged", "money"), Column("changes", "Changes, and who made them")]
+    return Listing(
+        f"Charges that the {period.title} missed through excuses", columns, rows, "No excuse cost this run anything."
+    )
+
+
+def _told(change: Excuse) -> str:
+    entered = f"{change.recorded_by} on {in_words(timezone.localdate(change.recorded_at))}"
+    text = (
+        f"{'Excused' if change.in_force else 'Charged again'} from {in_words(change.effective_date)} by {entered} "
+        f"({change.reason})."
+    )
+    if change.voided_at:
+        text += (
+            f" Voided by {change.voided_by} on {in_words(timezone.localdate(change.voided_at))} ({change.void_reason})."
+        )
+    return text

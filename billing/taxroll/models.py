@@ -1,0 +1,50 @@
+from django.db import models
+
+from parcels.models import Parcel
+from stormwater.core.models import Recorded, Voidable, document_path
+from stormwater.core.money import percent_of, split_cents
+
+
+class SpecialAssessment(Voidable):
+    """Levied by the board (Wis. Stat. 66.0703), and collected a year at a time on the tax roll."""
+
+    parcel = models.ForeignKey(Parcel, models.PROTECT, related_name="assessments")
+    name = models.CharField(max_length=80)
+    resolution = models.CharField(max_length=60)
+    cents = models.BigIntegerField()
+    installments = models.PositiveIntegerField()
+    # The year of the December tax bill that carries the first.
+    first_year = models.PositiveIntegerField()
+    interest_percent = models.DecimalField(max_digits=6, decimal_places=4, default=0)
+
+    @property
+    def schedule(self) -> dict[int, tuple[int, int]]:
+        """By year: equal principal, and from the second on, a year's interest on what was still unpaid."""
+        principal = split_cents(self.cents, [1] * self.installments)
+        return {
+            self.first_year + n: (cents, percent_of(sum(principal[n:]), self.interest_percent) if n else 0)
+            for n, cents in enumerate(principal)
+        }
+
+
+class CountyFile(Recorded):
+    """Kept exactly as it was sent. A corrected one is another row."""
+
+    year = models.PositiveIntegerField()
+    name = models.CharField(max_length=100)
+    file = models.FileField(upload_to=document_path)
+    digest = models.CharField(max_length=64)
+    # Its [parcel, kind, cents] rows, and the last entry there was when it was made, to tie it to the ledger.
+    lines = models.JSONField()
+    last_entry_id = models.BigIntegerField()
+    cents = models.BigIntegerField()
+    reason = models.TextField(default="")
+
+
+class Settlement(Voidable):
+    ROUNDS = {"january": "January", "february": "February", "august": "August"}
+
+    year = models.PositiveIntegerField()
+    round = models.CharField(max_length=8, choices=ROUNDS)
+    received_date = models.DateField()
+    cents = models.BigIntegerField()

@@ -1,0 +1,39 @@
+"""Letters as PDFs, singly and as a batch's print file."""
+
+import io
+from collections.abc import Iterator, Sequence
+
+from django.core.files.base import ContentFile
+
+from stormwater.core import jobs
+from stormwater.core.envelope import fit_window
+from stormwater.core.models import Job, Letter, LetterBatch, User
+from stormwater.core.pdf import BATCH_PAGES, join_pdfs, render_pdf
+
+
+def render_letters(letters: Sequence[Letter], title: str) -> bytes:
+    sheets = [(letter, fit_window(letter.addressee, letter.address)) for letter in letters]
+    return render_pdf("core/letter_pdf.html", {"title": title, "letters": sheets}, tagged=len(letters) == 1)
+
+
+def open_batch(title: str, *, actor: User) -> LetterBatch:
+    return LetterBatch.objects.create(title=title, recorded_by=actor)
+
+
+def start_printing(batch: LetterBatch, *, actor: User) -> Job:
+    batch.job = jobs.create("letters", title=f"Print file: {batch.title}", actor=actor, batch_id=batch.pk)
+    batch.save(update_fields=["job"])
+    return batch.job
+
+
+def print_batch(*, job: Job, progress: jobs.Progress, batch_id: int) -> None:
+    batch = LetterBatch.objects.get(pk=batch_id)
+    letters, out = list(batch.letters.order_by("addressee", "address", "pk")), io.BytesIO()
+
+    def parts() -> Iterator[bytes]:
+        for start in range(0, len(letters), BATCH_PAGES):
+            progress(start, len(letters))
+            yield render_letters(letters[start : start + BATCH_PAGES], batch.title)
+
+    join_pdfs(parts(), out, title=batch.title)
+    batch.print_file.save("letters.pdf", ContentFile(out.getvalue()))

@@ -1,0 +1,148 @@
+"""What needs doing today, for each role. All of it is worked out from the records, so none can go stale."""
+
+from collections.abc import Iterator
+from datetime import date
+from itertools import islice
+from typing import NamedTuple
+
+from django.db.models import Count, Exists, OuterRef, Q
+from django.urls import reverse
+
+from adjustments.models import Multiplier
+from billing.collections.queries import plan_standings, sold_since, undeliverable
+from billing.models import Bill, Correction, CountyFile, Deposit, PaymentPlan, RollYear, Run
+from billing.payments.queries import waiting_parts
+from billing.runs.queries import live_runs
+from billing.runs.schedule import due_periods
+from billing.taxroll.steps import step_days
+from parcels.models import Excuse, RollImport
+from parcels.queries import open_twin_reviews
+from parcels.rules import Channel
+from stormwater.core.calendar import DAY, in_words
+from stormwater.core.models import Job, User
+from stormwater.core.money import show_cents
+from stormwater.core.roles import Permission
+from stormwater.core.settings import Settings
+from stormwater.core.text import count_of
+
+MOST_OF_A_KIND = 5
+# Older runs mostly hold the same parcels, whose own pages name each run.
+MOST_RUNS = 2
+
+
+class Task(NamedTuple):
+    text: str
+    url: str
+    detail: str = ""
+
+
+def _billing_tasks(today: date) -> Iterator[Task]:
+    for period in due_periods(Settings(), today):
+        yield Task(f"Preview the {period.title}", f"{reverse('run_start')}?period={period}", "It is due.")
+    unmailed = Bill.objects.filter(run=OuterRef("pk"), mailing=None, cancelled_date=None).exclude(
+        channel=Channel.TAX_ROLL
+    )
+    for run in (
+        live_runs()
+        .annotate(to_mail=Exists(unmailed))
+        .filter(~Q(status=Run.Status.POSTED) | Q(to_mail=True))
+        .order_by("pk")
+    ):
+        if run.status == Run.Status.PREVIEWED:
+            yield Task(f"Review and approve the {run}", run.get_absolute_url(), "Its preview is ready.")
+        elif run.is_working:
+            yield Task(f"Follow the {run}", run.get_absolute_url(), f"{run.get_status_display()}.")
+        else:
+            yield Task(
+                f"Mail the {run}", run.get_absolute_url(), "Its bills have no due date until you record the mailing."
+            )
+
+
+def _tax_roll_tasks(today: date) -> Iterator[Task]:
+    settings, url = Settings(), reverse("tax_roll_year", args=[today.year])
+    notice, free_until, _ = step_days(today.year, settings)
+    year, has_file = (
+        RollYear.objects.filter(year=today.year).first(),
+        CountyFile.objects.filter(year=today.year).exists(),
+    )
+    if year is None:
+        if notice <= today <= free_until and settings.get("tax_roll.lien_statute", today):
+            yield Task("Give the October notice of arrears", url)
+    elif not year.is_surcharged and today > year.last_day_without_surcharge:
+        yield Task("Add the November penalty", url)
+    elif not year.certified_date and today > year.last_day_to_pay:
+        yield Task("Certify arrears to the tax roll", url)
+    elif year.certified_date and not has_file:
+        yield Task("Make the county's tax roll file", url)
+
+
+def _account_tasks(user: User, today: date) -> Iterator[Task]:
+    for correction in (
+        Correction.objects.filter(status="waiting")
+        .exclude(recorded_by=user)
+        .select_related("recorded_by")[:MOST_OF_A_KIND]
+    ):
+        text = f"Approve or decline: {correction.get_kind_display().lower()}, {show_cents(abs(correction.cents))}"
+        yield Task(text, correction.get_absolute_url(), f"{correction.recorded_by} asked.")
+    if waiting := waiting_parts().count():
+        yield Task(f"Place {count_of(waiting, 'payment')} waiting for a person", reverse("deposits"))
+    for deposit in Deposit.objects.filter(deposited_date=None).order_by("pk")[:MOST_OF_A_KIND]:
+        yield Task(
+            f"Balance and deposit {deposit}", deposit.get_absolute_url(), f"Open since {in_words(deposit.opened_date)}."
+        )
+    for kept in islice(
+        (kept for kept in plan_standings(PaymentPlan.objects.all(), today) if kept.behind), MOST_OF_A_KIND
+    ):
+        url = reverse("account", args=[kept.plan.parcel_id])
+        yield Task(
+            f"Follow up the plan of parcel {kept.plan.parcel}", url, f"It is behind by {show_cents(kept.behind)}."
+        )
+    for mail in undeliverable(today)[:MOST_OF_A_KIND]:
+        yield Task(f"Find an address for parcel {mail.parcel}", mail.parcel.get_absolute_url(), "Its mail came back.")
+
+
+def _parcel_tasks() -> Iterator[Task]:
+    holding = live_runs().annotate(held=Count("items", filter=Q(items__status="held"))).filter(held__gt=0)
+    for run in holding.order_by("-period")[:MOST_RUNS]:
+        url = f"{reverse('run_register', args=[run.pk])}?show=held"
+        yield Task(f"Mend {count_of(run.held, 'held parcel')} in the {run}", url, "A held parcel is not charged.")
+    for review in open_twin_reviews().select_related("parcel", "twin")[:MOST_OF_A_KIND]:
+        yield Task(
+            f"Review parcel {review.parcel}", review.parcel.get_absolute_url(), f"It may be a copy of {review.twin}."
+        )
+
+
+def tasks_for(user: User, today: date) -> Iterator[Task]:
+    if user.may(Permission.RUN_BILLING):
+        yield from _billing_tasks(today)
+    if (
+        user.may(Permission.IMPORT_ROLL)
+        and (latest := RollImport.standing().last())
+        and latest.status != RollImport.Status.APPLIED
+    ):
+        yield Task(f"Finish importing {latest.name}", latest.get_absolute_url(), f"{latest.get_status_display()}.")
+    if user.may(Permission.KEEP_ACCOUNTS):
+        yield from _tax_roll_tasks(today)
+        yield from _account_tasks(user, today)
+    if user.may(Permission.EDIT_PARCELS):
+        yield from _parcel_tasks()
+        for parcel in sold_since(Excuse, today)[:MOST_OF_A_KIND]:
+            yield Task(f"Review the excuse on parcel {parcel}", parcel.get_absolute_url(), "It has been sold since.")
+    if user.may(Permission.DECIDE):
+        for parcel in sold_since(Multiplier, today)[:MOST_OF_A_KIND]:
+            yield Task(
+                f"Review the adjustment on parcel {parcel}", parcel.get_absolute_url(), "It has been sold since."
+            )
+    # Last month's list stays up for this month.
+    last_month = today.replace(day=1) - DAY
+    if Correction.objects.filter(
+        needs_review=True, effective_date__range=(last_month.replace(day=1), last_month)
+    ).exists():
+        url = f"{reverse('report', args=['corrections'])}?date={last_month}"
+        yield Task(
+            f"Review the corrections of {last_month:%B}", url, "Some were over the limit and had no second person."
+        )
+    if user.may(Permission.ADMINISTER) and (
+        failed := Job.objects.filter(status=Job.Status.FAILED, kind="email").count()
+    ):
+        yield Task(f"Look at {count_of(failed, 'email')} that could not be sent", reverse("job_list"))
