@@ -21,7 +21,7 @@ lint: .venv/installed-dev
 	$(BIN)/python manage.py makemigrations --check --dry-run --settings tests.settings
 
 bench: install
-	$(BIN)/python -m tests.benchmarks.runs $(ARGS)
+	$(BIN)/python -m tests.benchmarks.billing $(ARGS)
 
 # Needs uv. The files hold exact versions and no addresses.
 pins:

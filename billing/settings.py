@@ -1,3 +1,4 @@
+from billing.taxroll.layout import read_columns
 from stormwater.core.settings import Spec, declare
 
 declare(
@@ -133,4 +134,5 @@ declare(
     Spec("county.annual_code", "Code for next year's charge", default="STORM", most=20),
     Spec("county.delinquent_code", "Code for arrears", default="STORMDLQ", most=20),
     Spec("county.assessment_code", "Code for special assessments", default="STORMSA", most=20),
+    check=lambda get: read_columns(get("county.columns"), is_fixed=get("county.format") == "fixed"),
 )

@@ -13,7 +13,9 @@ from billing.bills.rules import Period
 from billing.bills.terms import word_terms
 from billing.collections.models import PaymentPlan
 from billing.collections.queries import plan_standings
-from billing.payments.queries import certified_cents
+from billing.ledger.models import Entry
+from billing.ledger.queries import standing
+from billing.payments.queries import certified_cents, waiting_parts
 from billing.penalties import letters
 from billing.penalties.queries import holds_on, replay_of, replays
 from billing.penalties.rules import Owed
@@ -46,6 +48,7 @@ def itemize(unpaid: Iterable[Owed]) -> list[tuple[str, int]]:
 def to_remind(day: date) -> dict[int, list[Owed]]:
     """Overdue bills by parcel. Not under a hold or a plan that is being kept, and not reminded lately."""
     left_alone = {
+        *waiting_parts().values_list("parcel", flat=True),
         *holds_on(day).values_list("parcel", flat=True),
         *(
             kept.plan.parcel_id
@@ -140,6 +143,12 @@ def work_out_payoff(parcel: Parcel, on: date) -> Payoff:
         for cents in [certified_cents(parcel.pk, on)]
         if cents
     ]
+    installments = standing(
+        Entry.objects.filter(account__parcel=parcel, kind=Entry.Kind.ASSESSMENT, effective_date__year__gte=on.year - 1)
+    )
+    on_roll += [
+        (f"{entry.memo}, on the December {entry.effective_date.year} tax bill", entry.cents) for entry in installments
+    ]
     rows = itemize(now.unpaid) + ([("Credit", -now.credit)] if now.credit else [])
     next_penalty = (first, sum(derived.cents for derived in coming if derived.day == first)) if first else None
     return Payoff(rows, now.balance, next_penalty, unbilled, unknown, on_roll)
@@ -150,9 +159,17 @@ def write_payoff(*, parcel: Parcel, on: date, name: str, address: str, day: date
     actor.require(Permission.KEEP_ACCOUNTS)
     payoff, settings = work_out_payoff(parcel, on), Settings()
     unbilled = sum(cents for _, cents in payoff.unbilled)
+    waiting = sum(waiting_parts().filter(parcel=parcel).values_list("cents", flat=True))
     assessments = [
-        f"{a.name}, {show_cents(a.cents)} in {a.installments} installments from {a.first_year}"
-        for a in parcel.assessments.filter(voided_at=None)
+        f"The special assessment for {levied.name} has these installments: {listed(coming, limit=40)}."
+        for levied in parcel.assessments.filter(voided_at=None)
+        if (
+            coming := [
+                f"{show_cents(sum(cents))} in December {year}"
+                for year, cents in levied.schedule.items()
+                if year >= on.year
+            ]
+        )
     ]
     body = [
         (
@@ -179,7 +196,8 @@ def write_payoff(*, parcel: Parcel, on: date, name: str, address: str, day: date
         else "We have put no charge for this year or later, and no recent arrears, on the tax roll.",
         payoff.on_tax_roll
         and letters.table(*payoff.on_tax_roll, ("On the tax roll", sum(cents for _, cents in payoff.on_tax_roll))),
-        assessments and f"Special assessments levied on it: {'; '.join(assessments)}.",
+        *assessments,
+        waiting and f"We also hold {show_cents(waiting)} received for this parcel, which is not yet applied to it.",
         letters.how_to_pay(settings, day),
     ]
     return letters.write_letter(

@@ -1,3 +1,5 @@
+from decimal import Decimal
+
 from django.db import models
 
 from parcels.models import Parcel
@@ -8,7 +10,6 @@ class PaymentPlan(Voidable):
     """An owner's promise. It stops reminders while it is kept; the ordinance's penalties and tax roll go on."""
 
     parcel = models.ForeignKey(Parcel, models.PROTECT, related_name="plans")
-    agreed_date = models.DateField()
     first_date = models.DateField()
     cents = models.BigIntegerField()
     installments = models.PositiveIntegerField()
@@ -28,4 +29,9 @@ class Lineage(Recorded):
     parent = models.ForeignKey(Parcel, models.PROTECT, related_name="children")
     child = models.ForeignKey(Parcel, models.PROTECT, related_name="parents")
     effective_date = models.DateField()
+    # Hundredths of a percent.
     weight = models.PositiveIntegerField()
+
+    @property
+    def percent(self) -> Decimal:
+        return Decimal(self.weight).scaleb(-2)

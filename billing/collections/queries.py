@@ -27,9 +27,7 @@ class PlanStanding(NamedTuple):
 
 
 def plan_standings(plans: QuerySet[PaymentPlan], day: date) -> Iterator[PlanStanding]:
-    since = PaymentPart.standing().filter(
-        parcel=OuterRef("parcel"), query="", payment__received_date__gte=OuterRef("agreed_date")
-    )
+    since = PaymentPart.standing().filter(parcel=OuterRef("parcel"), query="", recorded_at__gt=OuterRef("recorded_at"))
     paid = Subquery(since.values("parcel").annotate(total=Sum("cents")).values("total"))
     for plan in plans.filter(voided_at=None).select_related("parcel").annotate(paid=paid):
         schedule = [

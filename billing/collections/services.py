@@ -11,7 +11,8 @@ from billing.bills.services import add_other_bill
 from billing.collections import queries
 from billing.collections.models import Lineage, PaymentPlan, ReturnedMail
 from billing.ledger.models import Code, Entry
-from billing.ledger.services import post_entry
+from billing.ledger.queries import standing
+from billing.ledger.services import post_entry, reverse_entries
 from billing.penalties.letters import facts_of
 from billing.penalties.models import Hold, Notice
 from billing.penalties.queries import assessed_through, replay_of
@@ -35,6 +36,14 @@ def place_hold(*, parcel: Parcel, kind: str, start_date: date, reason: str, day:
     casefiles.log(
         parcel.case_file, f"{hold.get_kind_display()} hold from {in_words(start_date)}: {reason}", actor=actor
     )
+    lock_parcels([parcel.pk])
+    certified = standing(
+        Entry.objects.filter(account__parcel=parcel, kind=Entry.Kind.CERTIFIED, effective_date__gte=start_date)
+    )
+    if kind == Hold.Kind.BANKRUPTCY and not certified.filter(bill=None).exists():
+        # Certified in breach of a stay that nobody knew of. The tax roll page then asks for a corrected file.
+        stayed = certified.filter(bill__service_start__lt=start_date)
+        reverse_entries(entries=stayed, booked_date=day, memo="Under a bankruptcy stay", actor=actor)
     reconcile(parcel_ids=[parcel.pk], day=day, actor=actor)
     return hold
 
@@ -72,7 +81,7 @@ def agree_plan(
     )
     casefiles.log(parcel.case_file, text, actor=actor)
     return PaymentPlan.objects.create(
-        parcel=parcel, agreed_date=day, first_date=first_date, cents=cents, installments=installments, recorded_by=actor
+        parcel=parcel, first_date=first_date, cents=cents, installments=installments, recorded_by=actor
     )
 
 

@@ -51,7 +51,7 @@ def account(request: HttpRequest, pk: int) -> HttpResponse:
         "unpaid": [(bills[owed.debt.id], owed, owed.is_past_due(today)) for owed in replay.unpaid],
         "ledger": ledger[::-1],
         "on_tax_roll": certified_cents(pk, today),
-        "parts": PaymentPart.objects.filter(parcel=parcel).select_related("payment").order_by("-pk"),
+        "parts": PaymentPart.objects.filter(parcel=parcel).select_related("payment", "parcel").order_by("-pk"),
         "holds": parcel.holds.order_by("pk"),
         "plans": list(queries.plan_standings(PaymentPlan.objects.filter(parcel=parcel), today)),
         "letters": parcel.case_file.letters.order_by("-pk").only(

@@ -90,7 +90,7 @@ def return_check(correction: Correction, day: date, actor: User) -> None:
                 **links,
             )
             reconcile(parcel_ids=[parcel.pk], day=day, actor=actor)
-        reference = f" ({payment.reference})" if payment.reference else ""
+        reference = f" ({payment.get_method_display().lower()} {payment.reference})" if payment.reference else ""
         body = [
             f"Your bank returned your payment of {show_cents(payment.cents)}{reference}, which we received on "
             f"{in_words(payment.received_date)}. The charges that it was for are unpaid, and penalties run as "
@@ -127,7 +127,8 @@ def _split(correction: Correction, share: Share, day: date, actor: User) -> Paym
     """Replace a part with `share`, and leave any remainder where it was."""
     part = _part(correction)
     reverse_parts(parts=[part], reason=f"{correction.get_kind_display()}: {correction.reason}", day=day, actor=actor)
-    rest = Share(part.parcel, part.cents - share.cents, part.bill, part.query)
+    query = "It is left over from a payment toward arrears." if correction.kind == Kind.OFF_ROLL else part.query
+    rest = Share(part.parcel, part.cents - share.cents, part.bill, query)
     return post_parts(shares=[(part.payment, new) for new in (share, rest) if new.cents], day=day, actor=actor)[0]
 
 
@@ -162,13 +163,13 @@ def give_back(correction: Correction, day: date, actor: User) -> None:
 def off_roll(correction: Correction, day: date, actor: User) -> None:
     """The village keeps the money, and the county must then collect that much less."""
     part = _settle_waiting(correction, f"Taken off the tax roll on {in_words(day)}.", day, actor)
-    certified = payments.certifications([part.parcel_id or 0], part.payment.received_date)
+    certified = payments.certifications(payments.with_parents(part.parcel_id or 0), part.payment.received_date)
     latest = certified.order_by("effective_date").last()
     left = int(certified.aggregate(cents=net(Code.DUE_FROM_TAX_ROLL))["cents"])
     if latest is None or part.cents > left:
         raise Refusal(f"Only {show_cents(left)} of this parcel's arrears is on the tax roll.", field="cents")
     post_entry(
-        key=f"off_roll:{part.pk}",
+        key=part.off_roll_key,
         kind=Entry.Kind.CERTIFIED,
         debit=Code.UNMATCHED,
         credit=Code.DUE_FROM_TAX_ROLL,
@@ -197,6 +198,24 @@ def refund(correction: Correction, day: date, actor: User) -> None:
         debit=Code.RECEIVABLE,
         credit=Code.CASH,
         cents=bill.cents,
+        day=day,
+        actor=actor,
+        **links,
+    )
+    reconcile(parcel_ids=[parcel.pk], day=day, actor=actor)
+
+
+def open_with_credit(correction: Correction, day: date, actor: User) -> None:
+    parcel = _parcel(correction)
+    if correction.cents <= 0:
+        raise Refusal("The amount must be more than zero.", field="cents")
+    links: dict[str, Any] = {"account_id": open_accounts([parcel.pk])[parcel.pk], "memo": correction.reason}
+    post_entry(
+        key=f"credit:{correction.pk}",
+        kind=Entry.Kind.OPENING,
+        debit=Code.OPENING,
+        credit=Code.RECEIVABLE,
+        cents=correction.cents,
         day=day,
         actor=actor,
         **links,
@@ -270,5 +289,6 @@ ACTS: dict[str, Callable[[Correction, date, User], None]] = {
     Kind.REFUND: refund,
     Kind.WAIVER: forgive,
     Kind.WRITE_OFF: forgive,
+    Kind.CREDIT: open_with_credit,
     Kind.REBILL: rebill,
 }

@@ -19,6 +19,7 @@ class Correction(Recorded):
         REFUND = "refund", "Refund"
         WAIVER = "waiver", "Penalty waiver"
         WRITE_OFF = "write_off", "Write-off"
+        CREDIT = "credit", "Opening credit"
         REBILL = "rebill", "Cancel and rebill"
 
     class Status(models.TextChoices):

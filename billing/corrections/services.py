@@ -8,6 +8,8 @@ from django.db.models import Q
 
 from billing.corrections.acts import ACTS
 from billing.corrections.models import Correction
+from billing.ledger.models import Code
+from billing.ledger.queries import standing
 from stormwater.core import casefiles, mail
 from stormwater.core.calendar import DAY
 from stormwater.core.errors import Refusal
@@ -31,6 +33,11 @@ def _is_over_limit(correction: Correction, day: date) -> bool:
         same, recorded_by=correction.recorded_by, decided_by=None, effective_date__gt=day - WINDOW
     )
     total = abs(correction.cents) + sum(map(abs, unchecked.exclude(pk=correction.pk).values_list("cents", flat=True)))
+    if correction.kind == Correction.Kind.REBILL and correction.bill:
+        # The old bill's penalties go with it.
+        total += sum(
+            standing(correction.bill.entries.filter(credit=Code.PENALTY_REVENUE)).values_list("cents", flat=True)
+        )
     return bool(total > Settings("payments.").get("payments.second_person_over", day) * 100)
 
 

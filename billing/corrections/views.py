@@ -12,7 +12,7 @@ from billing.bills.models import Bill
 from billing.corrections import acts, services
 from billing.corrections.models import Correction
 from billing.payments.models import Payment, PaymentPart
-from billing.payments.queries import find_account
+from billing.payments.queries import certified_cents, find_account
 from billing.penalties.queries import replay_of
 from billing.runs.calculator import charge_now
 from parcels.models import Parcel
@@ -34,6 +34,7 @@ INTROS = {
     Kind.OFF_ROLL: "The village keeps the money. If the county's file has gone, send a corrected one.",
     Kind.REFUND: "Record this when the credit is paid out.",
     Kind.WAIVER: "The oldest penalties are forgiven first. An unpaid charge goes on drawing new ones.",
+    Kind.CREDIT: "For an account that was in credit in your old system.",
     Kind.WRITE_OFF: "The oldest debt is forgiven first.",
 }
 COLUMNS = [
@@ -89,6 +90,15 @@ class DecisionForm(forms.Form):
     note = TextField(label="Note", required=False, max_length=500)
 
 
+class WithdrawalForm(DecisionForm):
+    approve = forms.TypedChoiceField(
+        label="You asked for this, so you can only",
+        choices=[("no", "Withdraw it")],
+        coerce="yes".__eq__,
+        widget=forms.RadioSelect,
+    )
+
+
 def _ask(
     request: HttpRequest, kind: Kind, form: Any, subject: dict[str, Any], *, back: str, **page: Any
 ) -> HttpResponse:
@@ -101,7 +111,7 @@ def _ask(
                 request, "This is over the limit, so nothing has changed yet. A second person has been asked."
             )
         else:
-            messages.success(request, f"Done: {kind.label.lower()}.")
+            messages.success(request, "The correction was made.")
         return back
 
     return form_page(request, form, save, title=kind.label, intro=INTROS.get(kind), submit="Confirm", back=back, **page)
@@ -136,21 +146,21 @@ def on_part(request: HttpRequest, pk: int, kind: str) -> HttpResponse:
     part, chosen = get_object_or_404(PaymentPart, pk=pk), _one_of(kind, Kind.MOVE, Kind.GIVE_BACK, Kind.OFF_ROLL)
     subject = {"part": part, "payment": part.payment, "parcel": part.parcel}
     caption = f"{part.payment}, {show_cents(part.cents)}. {part.query or f'Now on parcel {part.parcel}.'}"
+    most = (
+        min(part.cents, certified_cents(part.parcel_id or 0, clock.today())) if chosen == Kind.OFF_ROLL else part.cents
+    )
     form = MoveForm if chosen == Kind.MOVE else AmountForm
     return _ask(
-        request,
-        chosen,
-        form,
-        subject,
-        back=part.payment.get_absolute_url(),
-        caption=caption,
-        initial={"cents": part.cents},
+        request, chosen, form, subject, back=part.payment.get_absolute_url(), caption=caption, initial={"cents": most}
     )
 
 
 @requires(Permission.KEEP_ACCOUNTS)
 def on_account(request: HttpRequest, pk: int, kind: str) -> HttpResponse:
-    parcel, chosen = get_object_or_404(Parcel, pk=pk), _one_of(kind, Kind.REFUND, Kind.WAIVER, Kind.WRITE_OFF)
+    parcel, chosen = (
+        get_object_or_404(Parcel, pk=pk),
+        _one_of(kind, Kind.REFUND, Kind.WAIVER, Kind.WRITE_OFF, Kind.CREDIT),
+    )
     replay = replay_of(pk, clock.today(), posted_only=True)
     most = {
         Kind.REFUND: replay.credit,
@@ -165,7 +175,7 @@ def on_account(request: HttpRequest, pk: int, kind: str) -> HttpResponse:
         {"parcel": parcel},
         back=back,
         caption=f"Parcel {parcel}",
-        initial={"cents": most[chosen]},
+        initial={"cents": most.get(chosen)},
     )
 
 
@@ -211,4 +221,10 @@ def correction(request: HttpRequest, pk: int) -> HttpResponse:
 
     if found.status != Correction.Status.WAITING or not actor_of(request).may(Permission.KEEP_ACCOUNTS):
         return render(request, "billing/correction.html", {"correction": found})
-    return form_page(request, DecisionForm, save, template="billing/correction.html", correction=found)
+    return form_page(
+        request,
+        WithdrawalForm if found.recorded_by == request.user else DecisionForm,
+        save,
+        template="billing/correction.html",
+        correction=found,
+    )

@@ -12,6 +12,7 @@ from stormwater.core.forms import DateField, FileField, MoneyField, TextField
 from stormwater.core.money import show_cents
 from stormwater.core.tables.cells import BadCell, read_cents
 from stormwater.core.tables.reading import MOST_BYTES
+from stormwater.core.text import quoted
 
 
 class DepositForm(forms.Form):
@@ -38,7 +39,11 @@ class ReceiptForm(forms.Form):
 
     def __init__(self, *data: Any, **options: Any) -> None:
         super().__init__(*data, **options)
-        self.fields["account"].widget.attrs |= {"autofocus": True, "autocomplete": "off"}
+        self.fields["account"].widget.attrs |= {
+            "autofocus": True,
+            "autocomplete": "off",
+            "data-enter-goes-to": "id_cents",
+        }
 
     def clean(self) -> dict[str, Any]:
         values, today, field = self.cleaned_data, clock.today(), "account"
@@ -49,7 +54,9 @@ class ReceiptForm(forms.Form):
             field, others = "others", []
             for line in values["others"].splitlines():
                 text, _, amount = line.rpartition(" ")
-                other, named = find_account(text or line, today)
+                if not text:
+                    raise Refusal(f"Write a space and its share after {quoted(line)}.")
+                other, named = find_account(text, today)
                 others.append(Share(other, read_cents(amount), named))
             rest = values["cents"] - sum(share.cents for share in others)
             if others and rest <= 0:

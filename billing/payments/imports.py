@@ -27,6 +27,7 @@ from stormwater.core.errors import Refusal
 from stormwater.core.models import Lock, User
 from stormwater.core.money import show_cents
 from stormwater.core.roles import Permission
+from stormwater.core.settings import Settings
 from stormwater.core.tables.cells import BadCell, read_cents, read_date
 from stormwater.core.tables.strict import read_lines
 from stormwater.core.text import count_of, listed, one_line, quoted, squash
@@ -149,6 +150,7 @@ def import_balances(*, file: File, month_first: bool = False, day: date, actor: 
     }
     lines = list(read_lines(file, name, readers, needed=readers, filled=["parcel", "due_date", "charge"]))
     parcels, seen, added = _parcels_of(lines), Counter[str](), 0
+    credits, limit = Counter[int](), Settings("payments.").get("payments.second_person_over", day) * 100
     lock_parcels([parcel.pk for parcel in parcels.values()])
     for number, line in lines:
         parcel, due, charge, penalty = (
@@ -162,6 +164,12 @@ def import_balances(*, file: File, month_first: bool = False, day: date, actor: 
             raise Refusal(f"{where}: there is no parcel {quoted(line['parcel'])}. Nothing was posted.")
         if penalty < 0 or (charge < 0 and penalty):
             raise Refusal(f"{where}: a credit is a negative charge with no penalty. Nothing was posted.")
+        credits[parcel.pk] += max(0, -charge)
+        if credits[parcel.pk] > limit and not actor.is_system:
+            raise Refusal(
+                f"{where}: a credit this large needs a second person. Enter it on the account, as an opening "
+                "credit. Nothing was posted."
+            )
         stem = f"opening:{parcel.pk}:{due}"
         seen[stem] += 1
         key = f"{stem}:{seen[stem]}"

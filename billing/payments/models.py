@@ -66,3 +66,7 @@ class PaymentPart(Voidable):
     @property
     def entry_key(self) -> str:
         return f"payment:{self.payment_id}:{self.pk}"
+
+    @property
+    def off_roll_key(self) -> str:
+        return f"off_roll:{self.pk}"

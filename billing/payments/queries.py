@@ -5,14 +5,17 @@ from django.db.models import Q, QuerySet, Sum
 
 from billing.bills.models import Bill
 from billing.ledger.models import Code, Entry
-from billing.ledger.queries import net
+from billing.ledger.queries import balances, net
 from billing.payments.models import METHODS, Deposit, Payment, PaymentPart
 from parcels import numbers
 from parcels.models import Parcel
 from parcels.queries import fact_on, search
 from stormwater.core.calendar import add_months
 from stormwater.core.errors import Refusal
-from stormwater.core.text import listed, quoted
+from stormwater.core.money import show_cents
+from stormwater.core.text import quoted
+
+MOST_MATCHES, MATCHES_SHOWN = 2_000, 8
 
 
 def waiting_parts() -> QuerySet[PaymentPart]:
@@ -32,21 +35,32 @@ def find_account(text: str, day: date) -> tuple[Parcel, Bill | None]:
         return parcel, None
     if bill := bill_numbered(text):
         return bill.account.parcel, bill
-    found = list(search(Parcel.objects.order_by("sort_key"), text).annotate(owner=fact_on("owner", day))[:7])
-    if len(found) != 1:
-        names = listed((f"{parcel} ({parcel.owner or 'no owner'})" for parcel in found[:6]), "or")
-        raise Refusal(
-            f"{quoted(text)} could be {names}. Type the number."
-            if found
-            else f"No bill or parcel matches {quoted(text)}."
+    matches = search(Parcel.objects.order_by("sort_key"), text)
+    ids = list(matches.values_list("pk", flat=True)[:MOST_MATCHES])
+    if len(ids) == 1:
+        return matches.get(), None
+    if not ids:
+        raise Refusal(f"No bill or parcel matches {quoted(text)}.")
+    owing = balances(day, ids)
+    likeliest = sorted(ids, key=lambda pk: -owing.get(pk, 0))[:MATCHES_SHOWN]
+    found = {
+        row[0]: row[1:]
+        for row in matches.filter(pk__among=likeliest).values_list(
+            "pk", "number", fact_on("owner", day), fact_on("site_address", day)
         )
-    return found[0], None
+    }
+    lines = [f"{', '.join(filter(None, found[pk]))}: {show_cents(owing.get(pk, 0))}" for pk in likeliest]
+    more = ["There are more. Add a word to narrow it."] if len(ids) > MATCHES_SHOWN else []
+    raise Refusal("\n".join([f"Several parcels match {quoted(text)}. Type the number of one:", *lines, *more]))
+
+
+def deposited_payments() -> QuerySet[Payment]:
+    """A check that came back was still deposited."""
+    return Payment.objects.filter(Q(voided_at=None) | Q(returned_date__isnull=False))
 
 
 def totals_by_method(deposit: Deposit) -> dict[str, int]:
-    """A check that came back was still deposited."""
-    counted = Payment.objects.filter(Q(voided_at=None) | Q(returned_date__isnull=False), deposit=deposit)
-    sums = dict(counted.values_list("method").annotate(Sum("cents")))
+    sums = dict(deposited_payments().filter(deposit=deposit).values_list("method").annotate(Sum("cents")))
     return {method: int(sums.get(method, 0)) for method in METHODS}
 
 
@@ -57,5 +71,10 @@ def certifications(parcel_ids: Collection[int], day: date) -> QuerySet[Entry]:
     )
 
 
+def with_parents(parcel_id: int) -> list[int]:
+    """A retired number's arrears go on the tax roll under its successors'."""
+    return [parcel_id, *Parcel.objects.filter(children__child=parcel_id).values_list("pk", flat=True)]
+
+
 def certified_cents(parcel_id: int, day: date) -> int:
-    return int(certifications([parcel_id], day).aggregate(cents=net(Code.DUE_FROM_TAX_ROLL))["cents"])
+    return int(certifications(with_parents(parcel_id), day).aggregate(cents=net(Code.DUE_FROM_TAX_ROLL))["cents"])

@@ -13,11 +13,10 @@ from billing.ledger.models import Code, Entry
 from billing.ledger.queries import standing
 from billing.ledger.services import open_accounts, post_entries, reverse_entries
 from billing.payments import queries
+from billing.payments.doubts import Doubts
 from billing.payments.models import METHODS, Deposit, Payment, PaymentPart
-from billing.penalties.queries import replay_of
 from billing.penalties.services import reconcile
 from parcels.models import Parcel
-from parcels.rules import Channel
 from parcels.services import lock_parcels
 from stormwater.core import bulk
 from stormwater.core.calendar import in_words
@@ -88,37 +87,19 @@ def take_payments(*, deposit: Deposit, tenders: Sequence[Tender], day: date, act
         )
         for number, tender in enumerate(fresh, first)
     )
-    on_tax_roll = set(
-        queries.certifications(parcel_ids, min(t.received_date for t in tenders)).values_list(
-            "account__parcel", flat=True
-        )
-    )
+    doubts = Doubts(parcel_ids, min(tender.received_date for tender in tenders))
     shares = [
-        (payment, share._replace(query=share.query or _query(share, payment, on_tax_roll)))
+        (
+            payment,
+            share._replace(
+                query=share.query or doubts.about(share.parcel, share.bill, share.cents, payment.received_date)
+            ),
+        )
         for payment, tender in zip(payments, fresh, strict=True)
         for share in tender.shares
     ]
     post_parts(shares=shares, day=day, actor=actor)
     return [*taken.values(), *payments]
-
-
-def _query(share: Share, payment: Payment, on_tax_roll: set[int]) -> str:
-    """Money that may be meant for a charge that someone else is collecting goes to a person."""
-    if share.bill and share.bill.channel != Channel.BILL:
-        return f"Bill {share.bill.number} is not collected here: {share.bill.get_channel_display().lower()}."
-    if not share.parcel or share.parcel.pk not in on_tax_roll:
-        return ""
-    day = payment.received_date
-    certified, cents = queries.certifications([share.parcel.pk], day), queries.certified_cents(share.parcel.pk, day)
-    is_for_it = (
-        share.cents == cents
-        or share.cents > replay_of(share.parcel.pk, day).balance
-        or certified.filter(effective_date__gte=day).exists()
-        or (share.bill and certified.filter(bill=share.bill).exists())
-    )
-    return (
-        f"It may be meant for the {show_cents(cents)} already certified to the tax roll." if cents and is_for_it else ""
-    )
 
 
 def post_parts(*, shares: Sequence[tuple[Payment, Share]], day: date, actor: User) -> list[PaymentPart]:
@@ -159,10 +140,12 @@ def post_parts(*, shares: Sequence[tuple[Payment, Share]], day: date, actor: Use
 def reverse_parts(*, parts: Sequence[PaymentPart], reason: str, day: date, actor: User) -> None:
     """The account ends as if the money had never come. The caller holds the parcels' locks."""
     for part in parts:
-        if part.outcome:
+        if part.outcome and not Entry.objects.filter(key=part.off_roll_key).exists():
             raise Refusal(f"Part of this payment is already settled: {part.outcome}")
         part.void(reason=reason, actor=actor)
-    entries = standing(Entry.objects.filter(key__in=[part.entry_key for part in parts]))
+    entries = standing(
+        Entry.objects.filter(key__in=[key for part in parts for key in (part.entry_key, part.off_roll_key)])
+    )
     reverse_entries(entries=entries, booked_date=day, memo=reason, actor=actor)
     reconcile(parcel_ids={part.parcel_id for part in parts if part.parcel_id}, day=day, actor=actor)
 

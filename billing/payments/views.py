@@ -29,6 +29,7 @@ WAITING_SHOWN = 50
 @requires(Permission.READ)
 def deposit_list(request: HttpRequest) -> HttpResponseBase:
     columns = [
+        Column("batch", "Number", "number", source="id"),
         Column("name", "Batch", link=lambda row: reverse("deposit", args=[row["id"]])),
         Column("opened_date", "Opened", "date"),
         Column("by", "By"),
@@ -50,9 +51,8 @@ def deposit_list(request: HttpRequest) -> HttpResponseBase:
 @requires(Permission.KEEP_ACCOUNTS)
 def open_deposit(request: HttpRequest) -> HttpResponse:
     def save(values: dict[str, Any]) -> str:
-        return reverse(
-            "deposit_key", args=[services.open_deposit(**values, day=clock.today(), actor=actor_of(request)).pk]
-        )
+        batch = services.open_deposit(**values, day=clock.today(), actor=actor_of(request))
+        return f"{reverse('deposit_key', args=[batch.pk])}?{request.GET.urlencode()}"
 
     return form_page(
         request,
@@ -184,6 +184,12 @@ def payment(request: HttpRequest, pk: int) -> HttpResponse:
 @requires(Permission.READ)
 def payment_pdf(request: HttpRequest, pk: int) -> HttpResponse:
     context = {**_payment_context(pk), "letterhead": letterhead(Settings(), clock.today())}
+    parts = [part for part in context["parts"] if not part.voided_at or context["payment"].voided_at]
+    day = context["payment"].received_date
+    owing = balances(day, [part.parcel_id for part in parts if part.parcel_id])
+    context["parts"] = [
+        (part, part.parcel and facts_of(part.parcel, day), owing.get(part.parcel_id, 0)) for part in parts
+    ]
     return pdf_response(render_pdf("billing/payment_pdf.html", context), f"receipt-{context['payment'].number}")
 
 

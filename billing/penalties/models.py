@@ -46,6 +46,8 @@ class RollYear(Recorded):
     stops_penalties = models.BooleanField()
     is_surcharged = models.BooleanField(default=False)
     certified_date = models.DateField(null=True)
+    # The last entry at certification. The certificate reads the ledger as it then stood.
+    last_entry_id = models.BigIntegerField(null=True)
     letters = models.ForeignKey(LetterBatch, models.PROTECT, related_name="+")
 
 

@@ -70,7 +70,9 @@ def load_books(parcel_ids: Collection[int]) -> dict[int, Books]:
         entries.values_list("pk", "account", "key", "kind", "bill", "credit", "cents", "effective_date", "reverses")
     )
     reversed_ids = {row[-1] for row in rows}
-    certified = {row[4] for row in rows if row[3] == Kind.CERTIFIED}
+    certifications = [row for row in rows if row[3] == Kind.CERTIFIED and not row[-1] and row[0] not in reversed_ids]
+    # Certification closes the books on its bills' monthly penalties, and on that year's surcharge.
+    certified, closed_years = {row[4] for row in certifications}, {(row[1], row[7].year) for row in certifications}
     fixed: dict[Any, list[tuple[date, int]]] = defaultdict(list)
     for pk, account_id, key, kind, bill_id, credit, cents, day, reverses in rows:
         ours, name = books[account_id], key.partition("#")[0]
@@ -78,8 +80,8 @@ def load_books(parcel_ids: Collection[int]) -> dict[int, Books]:
             ours.versions[name] = ours.versions.get(name, 0) + 1
         if reverses or pk in reversed_ids:
             continue
-        if kind == Kind.OPENING_PENALTY or (kind in (Kind.PENALTY, Kind.SURCHARGE) and bill_id in certified):
-            # Certification closes the books on a bill's penalties.
+        is_closed = bill_id in certified if kind == Kind.PENALTY else (account_id, day.year) in closed_years
+        if kind == Kind.OPENING_PENALTY or (kind in (Kind.PENALTY, Kind.SURCHARGE) and is_closed):
             fixed[bill_id].append((day, cents))
         elif kind in DERIVED:
             ours.derived[name] = pk, cents
@@ -92,17 +94,17 @@ def load_books(parcel_ids: Collection[int]) -> dict[int, Books]:
         after = day if kind in FOR_SERVICE and pk not in certified else None
         debt = rules.Debt(pk, day, start, cents, mailed_due or fixed_due, after, tuple(sorted(fixed.get(pk, ()))))
         books[account_id].history.debts.append(debt)
-    _add_exceptions(books)
+    _add_exceptions(books, closed_years)
     return {ours.parcel_id: ours for ours in books.values()}
 
 
-def _add_exceptions(books: dict[int, Books]) -> None:
+def _add_exceptions(books: dict[int, Books], closed_years: set[tuple[int, int]]) -> None:
     for relief in Relief.objects.filter(account__among=books):
         history = books[relief.account_id].history
         history.reliefs = [*history.reliefs, rules.Relief(relief.pk, relief.kind, relief.effective_date, relief.cents)]
     for notice in Notice.objects.filter(account__among=books).select_related("roll_year"):
         history, year = books[notice.account_id].history, notice.roll_year
-        is_closed = any(debt.id in notice.bill_ids and not debt.penalties_after for debt in history.debts)
+        is_closed = (notice.account_id, year.year) in closed_years
         surcharge_day = year.last_day_without_surcharge + DAY if year.is_surcharged and not is_closed else None
         noticed = rules.Notice(
             year.year,

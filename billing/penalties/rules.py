@@ -213,7 +213,9 @@ class Replay:
         self._schedule(owed, months + 1)
 
     def _surcharge(self, day: date, notice: Notice) -> None:
-        """Wis. Stat. 66.0809(3): once, on the parcel's whole remainder. It is carried by the newest noticed bill."""
+        """Wis. Stat. 66.0809(3): once for any bill, on the whole remainder. The newest noticed bill carries it."""
+        earlier = [other.bill_ids for other in self.history.notices if other.year < notice.year]
+        notice = notice._replace(bill_ids=notice.bill_ids.difference(*earlier))
         base = self.remaining_of(notice, day)
         if cents := percent_of(base, notice.surcharge_percent):
             owed = [o for o in self.unpaid if o.debt.id in notice.bill_ids and not self.is_stayed(o.debt, day)][-1]

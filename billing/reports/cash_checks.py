@@ -13,7 +13,7 @@ from billing.bills.models import Bill
 from billing.ledger.models import Allocation, Code, Entry
 from billing.ledger.queries import balances, net, standing
 from billing.payments.models import Deposit, Payment, PaymentPart
-from billing.payments.queries import totals_by_method
+from billing.payments.queries import deposited_payments
 from billing.penalties.queries import assessed_through, billed_parcels, load_books, load_terms
 from billing.penalties.rules import Replay
 from billing.taxroll.models import CountyFile, Settlement
@@ -95,13 +95,15 @@ def receipts() -> Iterator[str]:
 
 
 def deposits() -> Iterator[str]:
-    for deposit in Deposit.objects.exclude(deposited_date=None):
-        receipted = totals_by_method(deposit)
+    closed = list(Deposit.objects.exclude(deposited_date=None))
+    sums = deposited_payments().values_list("deposit", "method").annotate(Sum("cents"))
+    receipted = Counter({(deposit_id, method): int(cents) for deposit_id, method, cents in sums})
+    for deposit in closed:
         for method, cents in (("cash", deposit.cash_cents), ("check", deposit.check_cents)):
-            if receipted[method] != cents:
+            if receipted[deposit.pk, method] != cents:
                 yield (
                     f"{deposit} deposited {show_cents(cents)} by {method}, but its receipts come to "
-                    f"{show_cents(receipted[method])}."
+                    f"{show_cents(receipted[deposit.pk, method])}."
                 )
 
 

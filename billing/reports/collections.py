@@ -95,7 +95,7 @@ def arrears(period: Period) -> Listing:
         notices.values_list("roll_year__notice_date", flat=True).first()
         or step_days(period.year, Settings("calendar."))[0]
     )
-    trial = tax_roll.trial_list(day)
+    trial = tax_roll.arrears_of(period.year, day)
     found = [(pk, cents, "Noticed") for pk, cents in frozen.items()]
     found += [(row.parcel.pk, row.cents, row.held or "To be noticed") for row in trial if row.held or not frozen]
     parcels = {row["parcel_id"]: row for row in described({pk for pk, _, _ in found}, day)}

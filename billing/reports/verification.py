@@ -50,8 +50,13 @@ def _entries() -> Iterator[str]:
 
 
 def _reversals() -> Iterator[str]:
-    mirrored = {name: F(f"reverses__{name}") for name in ("account", "kind", "cents", "effective_date")}
-    reversals = Entry.objects.filter(reverses__isnull=False)
+    mirrored = {name: F(f"reverses__{name}") for name in ("kind", "cents", "effective_date")}
+    mirrored["ours"] = F("theirs")
+    accounts = {
+        "ours": Coalesce("account_id", 0, output_field=BigIntegerField()),
+        "theirs": Coalesce("reverses__account_id", 0, output_field=BigIntegerField()),
+    }
+    reversals = Entry.objects.filter(reverses__isnull=False).alias(**accounts)
     for key in reversals.exclude(debit=F("reverses__credit"), credit=F("reverses__debit"), **mirrored).values_list(
         "key", flat=True
     ):

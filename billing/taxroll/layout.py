@@ -27,17 +27,13 @@ def read_columns(text: str, *, is_fixed: bool) -> list[Field]:
     for item in text.split(","):
         found = re.fullmatch(r"\s*(\w+)\s*(?::\s*([0-9]{1,3}))?\s*(?:=(.+))?", item)
         if not found or found[1] not in FIELDS:
-            raise Refusal(
-                f"The county file's column {quoted(item.strip())} is not {listed(FIELDS, 'or')}. Change it in Settings."
-            )
+            raise Refusal(f"The county file's column {quoted(item.strip())} is not {listed(FIELDS, 'or')}.")
         if is_fixed and not int(found[2] or 0):
-            raise Refusal(
-                f"A fixed-width file needs a width for {found[1]}, such as {found[1]}:20. Change it in Settings."
-            )
+            raise Refusal(f"A fixed-width file needs a width for {found[1]}, such as {found[1]}:20.")
         fields.append(Field(found[1], int(found[2] or 0), (found[3] or found[1]).strip()))
     names = {field.name for field in fields}
     if "amount" not in names or not names & {"parcel", "parcel_digits"}:
-        raise Refusal("The county file's columns must include the parcel and the amount. Change them in Settings.")
+        raise Refusal("The county file's columns must include the parcel and the amount.")
     return fields
 
 
@@ -59,7 +55,7 @@ def write_county_file(rows: list[dict[str, Any]], year: int, setting: Callable[[
 
     table, has_header = [list(cells(row)) for row in rows], setting("county.header") == "yes"
     if format == "fixed":
-        header = [[field.header[: field.width] for field in fields]] if has_header else []
+        header = [[field.header[: field.width - 1] for field in fields]] if has_header else []
         return "".join("".join(map(_fit, fields, line)) + "\r\n" for line in header + table).encode("ascii"), "txt"
     is_money = format == "xlsx" and style == "dollars"
     columns = [

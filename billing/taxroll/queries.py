@@ -9,8 +9,8 @@ from billing.bills.models import Bill
 from billing.collections.queries import heirs
 from billing.ledger.models import Code, Entry
 from billing.ledger.queries import net
-from billing.penalties.models import Hold
-from billing.penalties.queries import FOR_SERVICE, holds_on, replays
+from billing.penalties.models import Hold, RollYear
+from billing.penalties.queries import FOR_SERVICE, assessed_through, holds_on, replays
 from billing.penalties.rules import Owed
 from billing.taxroll.models import CountyFile, Settlement, SpecialAssessment
 from parcels.models import Parcel
@@ -46,17 +46,21 @@ def government_land(day: date) -> set[int]:
     return {*held, *(pk for pk, owner in owners.distinct() if _GOVERNMENT.match(owner or ""))}
 
 
-def trial_list(day: date) -> list[Arrears]:
-    """Bills for service before October 1 that are past due on the day of the notice, with their penalties."""
+def trial_list(day: date, held_on: date | None = None) -> list[Arrears]:
+    """Bills for service before October 1 that are past due on the day of the notice, with their penalties.
+
+    Holds count as of `held_on`, since one may come after the notice.
+    """
+    held_on = held_on or day
     not_for_service = set(Bill.objects.exclude(kind__in=FOR_SERVICE).values_list("pk", flat=True))
-    government, found = government_land(day), []
+    government, found = government_land(held_on), []
     for books, replay in replays(day):
         unpaid = [
             o
             for o in replay.unpaid
             if o.is_past_due(day) and o.debt.service_start < date(day.year, 10, 1) and o.debt.id not in not_for_service
         ]
-        free = [owed for owed in unpaid if not replay.is_stayed(owed.debt, day)]
+        free = [owed for owed in unpaid if not replay.is_stayed(owed.debt, held_on)]
         found.append(
             (books.parcel_id, free, "Federal or state land, held for review" if books.parcel_id in government else "")
         )
@@ -66,6 +70,12 @@ def trial_list(day: date) -> list[Arrears]:
         (Arrears(parcels[pk], unpaid, held) for pk, unpaid, held in found if unpaid),
         key=lambda row: row.parcel.sort_key,
     )
+
+
+def arrears_of(year: int, notice_day: date) -> list[Arrears]:
+    """The list as of the notice, with the holds in force at certification or, until then, now."""
+    certified = RollYear.objects.filter(year=year).values_list("certified_date", flat=True).first()
+    return trial_list(notice_day, certified or max(notice_day, assessed_through()))
 
 
 def in_ledger(year: int, last_entry_id: int | None = None) -> Counter[tuple[int, str]]:
@@ -91,11 +101,11 @@ def installments_due(year: int) -> list[tuple[SpecialAssessment, int]]:
     return [(levied, sum(levied.schedule[year])) for levied in SpecialAssessment.standing() if year in levied.schedule]
 
 
-def roll_rows(year: int) -> list[dict[str, Any]]:
+def roll_rows(year: int, last_entry_id: int | None = None, day: date | None = None) -> list[dict[str, Any]]:
     """What goes on the December tax bill, under numbers that are on that year's roll."""
     amounts, day = (
-        Counter({key: cents for key, cents in in_ledger(year).items() if key[1] != "assessment"}),
-        date(year, 12, 31),
+        Counter({key: cents for key, cents in in_ledger(year, last_entry_id).items() if key[1] != "assessment"}),
+        day or date(year, 12, 31),
     )
     for levied, cents in installments_due(year):
         amounts[levied.parcel_id, "assessment"] += cents
@@ -125,6 +135,14 @@ def lines_of(rows: list[dict[str, Any]]) -> list[list[Any]]:
 
 def latest_file(year: int) -> CountyFile | None:
     return CountyFile.objects.filter(year=year).order_by("pk").last()
+
+
+def has_changed_since(sent: CountyFile) -> bool:
+    """A quick look at the ledger alone, for the home page."""
+    ours = Q(kind=Entry.Kind.CHARGE, bill__period=str(sent.year + 1)) | Q(
+        kind=Entry.Kind.CERTIFIED, effective_date__year=sent.year
+    )
+    return Entry.objects.filter(ours, pk__gt=sent.last_entry_id).exists()
 
 
 def settled(year: int) -> int:

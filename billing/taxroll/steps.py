@@ -3,6 +3,7 @@
 from datetime import date
 
 from django.db import transaction
+from django.db.models import Max
 
 from billing.collections.letters import itemize
 from billing.collections.services import move_retired_debt
@@ -17,7 +18,7 @@ from parcels.services import lock_parcels
 from stormwater.core.calendar import DAY, in_words, last_day
 from stormwater.core.errors import Refusal
 from stormwater.core.letters import open_batch
-from stormwater.core.models import Lock, User
+from stormwater.core.models import LetterBatch, Lock, User
 from stormwater.core.money import percent_of, show_cents, show_number
 from stormwater.core.roles import Permission
 from stormwater.core.settings import Settings
@@ -42,9 +43,11 @@ def _noticed_parcels(year: RollYear) -> list[int]:
 
 @transaction.atomic
 def give_notice(*, day: date, actor: User) -> str:
-    if year := _begin(day, actor):
-        return f"Notice was already given on {in_words(year.notice_date)}. Nothing was changed."
-    settings = Settings()
+    """Given again in time, it reaches parcels since found to have been in arrears, as after a returned check."""
+    year, settings = _begin(day, actor), Settings()
+    already = f"Notice was already given on {in_words(year.notice_date)}. Nothing was changed." if year else ""
+    if year and (year.is_surcharged or not year.notice_date <= day <= year.last_day_without_surcharge):
+        return already
     first_day, free_until, pay_by = step_days(day.year, settings)
     statute = settings.get("tax_roll.lien_statute", day) or settings.get("tax_roll.special_charge_statute", day)
     if not statute:
@@ -59,7 +62,7 @@ def give_notice(*, day: date, actor: User) -> str:
     assess_penalties(day=day, actor=actor)
     move_retired_debt(day=day, actor=actor)
     percent = settings.get("tax_roll.surcharge_percent", day) or 0
-    year = RollYear.objects.create(
+    year = year or RollYear.objects.create(
         year=day.year,
         notice_date=day,
         last_day_without_surcharge=free_until,
@@ -69,8 +72,12 @@ def give_notice(*, day: date, actor: User) -> str:
         letters=open_batch(f"Tax roll notices of {in_words(day)}", actor=actor),
         recorded_by=actor,
     )
-    trial = queries.trial_list(day)
-    noticed = [row for row in trial if not row.held]
+    trial, earlier = queries.trial_list(year.notice_date, day), set(_noticed_parcels(year))
+    noticed = [row for row in trial if not row.held and row.parcel.pk not in earlier]
+    if already and not noticed:
+        return already
+    # Its print file would lack the new letters.
+    LetterBatch.objects.filter(pk=year.letters_id).update(print_file="", job=None)
     accounts = open_accounts([row.parcel.pk for row in noticed])
     for row in noticed:
         Notice.objects.create(
@@ -171,7 +178,7 @@ def certify(*, day: date, actor: User) -> str:
                     memo=f"December {year.year} tax bill",
                     actor=actor,
                 )
-    year.certified_date = day
+    year.certified_date, year.last_entry_id = day, Entry.objects.aggregate(last=Max("pk", default=0))["last"]
     year.save()
     reconcile(parcel_ids=parcel_ids, day=day, actor=actor)
     return f"Certified {show_cents(total)} on {count_of(count, 'parcel')}."

@@ -84,8 +84,9 @@ def overview(request: HttpRequest, year: int | None = None) -> HttpResponse:
             roll_year.last_day_without_surcharge,
             roll_year.last_day_to_pay,
         )
+    noticed = dict(roll_year.notices.values_list("account__parcel", "cents")) if roll_year else {}
     rows, latest = queries.roll_rows(year), queries.latest_file(year)
-    trial = queries.trial_list(notice_day)
+    trial = queries.arrears_of(year, notice_day)
     sums = {label: sum(row["amount"] for row in rows if row["kind"] == kind) for kind, label in queries.KINDS.items()}
     context = {
         "year": year,
@@ -96,9 +97,8 @@ def overview(request: HttpRequest, year: int | None = None) -> HttpResponse:
         "surcharge_day": free_until + DAY,
         "certify_day": pay_by + DAY,
         "pay_by": pay_by,
-        "noticed": list(roll_year.notices.values_list("cents", flat=True))
-        if roll_year
-        else [row.cents for row in trial if not row.held],
+        "noticed": list(noticed.values()) if roll_year else [row.cents for row in trial if not row.held],
+        "found_since": [row for row in trial if not row.held and row.parcel.pk not in noticed] if roll_year else [],
         "left_off": [row for row in trial if row.held],
         "annual": live_runs().filter(period=str(year + 1)).first(),
         "sums": sums,
@@ -150,6 +150,8 @@ def take_step(request: HttpRequest, year: int, step: str) -> HttpResponse:
 def make_file(request: HttpRequest, year: int) -> HttpResponse:
     form = FileForm if queries.latest_file(_checked(year)) else forms.Form
     intro = "It is laid out as “The county's file” in Settings says, and kept exactly as it is made."
+    if not live_runs().filter(period=str(year + 1), approved_by__isnull=False).exists():
+        intro += f" The {year + 1} annual run is not posted, so next year's charges will not be in it."
     return _roll_form(request, year, form, partial(services.make_county_file, year=year), "Make the file", intro=intro)
 
 
@@ -181,7 +183,8 @@ def county_file(request: HttpRequest, pk: int) -> FileResponse:
 @requires(Permission.READ)
 def certificate(request: HttpRequest, year: int) -> HttpResponse:
     roll_year = get_object_or_404(RollYear.objects.exclude(certified_date=None), year=_checked(year))
-    rows, settings = [row for row in queries.roll_rows(year) if row["kind"] == "delinquent"], Settings()
+    as_certified, settings = queries.roll_rows(year, roll_year.last_entry_id, roll_year.certified_date), Settings()
+    rows = [row for row in as_certified if row["kind"] == "delinquent"]
     context = {
         "roll_year": roll_year,
         "rows": rows,

@@ -7,10 +7,11 @@ and key in an ordinance file.
 import re
 import tomllib
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
+from functools import partial
 from typing import Any, Literal
 
 import tomli_w
@@ -22,6 +23,7 @@ from stormwater.core.models import Lock, Setting, Source, User
 from stormwater.core.roles import Permission
 from stormwater.core.toml import Section
 
+Check = Callable[[Callable[[str], Any]], object]
 Kind = Literal["text", "lines", "whole", "number", "choice", "dates", "month_day", "image"]
 
 
@@ -82,14 +84,16 @@ class Group:
     slug: str
     title: str
     specs: tuple[Spec, ...]
+    # Raises a refusal if its settings, read through the function it is given, do not go together.
+    check: Check | None = None
 
 
 GROUPS: dict[str, Group] = {}
 SPECS: dict[str, Spec] = {}
 
 
-def declare(slug: str, title: str, *specs: Spec) -> None:
-    GROUPS[slug] = Group(slug, title, specs)
+def declare(slug: str, title: str, *specs: Spec, check: Check | None = None) -> None:
+    GROUPS[slug] = Group(slug, title, specs, check)
     SPECS.update({spec.key: spec for spec in specs})
 
 
@@ -148,7 +152,11 @@ def change_settings(*, values: Mapping[str, Any], effective_date: date, note: st
                     key=key, value=encode(value), effective_date=effective_date, source_note=note, recorded_by=actor
                 )
             )
-    return len(Setting.objects.bulk_create(rows))
+    Setting.objects.bulk_create(rows)
+    for group in GROUPS.values():
+        if group.check and any(spec.key in values for spec in group.specs):
+            group.check(partial(Settings().get, day=effective_date))
+    return len(rows)
 
 
 @transaction.atomic

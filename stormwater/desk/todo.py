@@ -14,6 +14,7 @@ from billing.models import Bill, Correction, CountyFile, Deposit, PaymentPlan, R
 from billing.payments.queries import waiting_parts
 from billing.runs.queries import live_runs
 from billing.runs.schedule import due_periods
+from billing.taxroll.queries import has_changed_since
 from billing.taxroll.steps import step_days
 from parcels.models import Excuse, RollImport
 from parcels.queries import open_twin_reviews
@@ -54,7 +55,7 @@ def _billing_tasks(today: date) -> Iterator[Task]:
             yield Task(f"Follow the {run}", run.get_absolute_url(), f"{run.get_status_display()}.")
         else:
             yield Task(
-                f"Mail the {run}", run.get_absolute_url(), "Its bills have no due date until you record the mailing."
+                f"Mail the {run}", run.get_absolute_url(), "It has bills that are not mailed, and so have no due date."
             )
 
 
@@ -74,6 +75,9 @@ def _tax_roll_tasks(today: date) -> Iterator[Task]:
         yield Task("Certify arrears to the tax roll", url)
     elif year.certified_date and not has_file:
         yield Task("Make the county's tax roll file", url)
+    if (sent := CountyFile.objects.defer("lines").order_by("year", "pk").last()) and has_changed_since(sent):
+        url = reverse("tax_roll_year", args=[sent.year])
+        yield Task("Send the county a corrected tax roll file", url, "Amounts have changed since the last one.")
 
 
 def _account_tasks(user: User, today: date) -> Iterator[Task]:

@@ -3,8 +3,12 @@ from decimal import Decimal
 import pytest
 from django.core.files.base import ContentFile
 
-from billing.models import Mailing
+from billing.collections import services as collections
+from billing.corrections.services import request_correction
+from billing.models import Deposit, Mailing
+from billing.payments.services import Share, Tender, open_deposit, take_payments
 from billing.runs.mailing import start_print_file
+from billing.taxroll import services as tax_roll
 from parcels import services
 from stormwater.core import casefiles
 from stormwater.core.settings import change_settings
@@ -48,8 +52,30 @@ def populate(village, batch, size):
         levy(village, "1", "parcel", numbers=["1", *(f"S{number}" for number in numbers)])
     for period in ["2026-Q1", *(f"{2030 + 10 * batch + n}-Q1" for n in range(size))]:
         village.post(period, "2026-03-31")
-    village.command("mail", "2026-Q1")
+    village.command("mail", "2026-Q1", "--date", "2026-03-31")
     village.post("2027")
+    today, clerk = {"day": day("2026-12-28"), "actor": village.clerk}, village.clerk
+    for step, on in [("notice", "2026-10-15"), ("surcharge", "2026-11-03"), ("certify", "2026-11-17")]:
+        village.command("tax_roll", step, "--date", on)
+    deposit = Deposit.objects.first() or open_deposit(name="Counter", **today)
+    for n in range(size):
+        other = village.parcel(f"S{numbers[n]}")
+        take_payments(
+            deposit=deposit,
+            tenders=[Tender([Share(shop, 1), Share(other, 1), Share(None, 1, query="Who?")], today["day"])],
+            **today,
+        )
+        old = f"parcel,due_date,charge,penalty\n1,2026-0{batch}-1{n},9,1\n{other},2026-01-05,9,1"
+        village.command("import_balances", village.file(old))
+        request_correction(kind="waiver", cents=1, reason="Why", parcel=shop, **today)
+        collections.place_hold(parcel=shop, kind="government", start_date=today["day"], reason="Why", **today)
+        collections.agree_plan(parcel=other, cents=100, installments=2, first_date=today["day"], **today)
+        collections.record_returned_mail(parcel=other, reason="Moved", **today)
+        tax_roll.enter_assessment(
+            parcel=shop, cents=900, name="Pipe", resolution="1", installments=3, first_year=2026, actor=clerk
+        )
+        tax_roll.make_county_file(year=2026, reason="Again", **today)
+        tax_roll.record_settlement(year=2026, round="january", received_date=today["day"], cents=1, **today)
 
 
 @pytest.fixture

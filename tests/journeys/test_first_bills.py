@@ -120,7 +120,7 @@ def test_a_chapter_256_village_answers_what_its_ordinance_lacks_mends_a_parcel_a
 
 def test_the_demo_opens_on_previews_that_its_scheduler_prepared(person, installation):
     installation.run("migrate")
-    installation.run("load_demo", "--parcels", 400)
+    installation.run("load_demo", "--parcels", 120)
     person.page.goto(installation.serve("--demo"))
     assert "Password:    rain-on-the-roof" in installation.server.log.read_text()
     person.check("sign-in")
@@ -136,7 +136,7 @@ def test_the_demo_opens_on_previews_that_its_scheduler_prepared(person, installa
         person.check(page.lower())
     person.page.get_by_role("searchbox").fill("6100101000")
     person.page.keyboard.press("Enter")
-    person.sees("Balance$17.56")
+    person.sees("Charged $8.78 for 2024-Q4")
     person.check("parcel")
     assert installation.rows("SELECT count(*) FROM billing_run WHERE period IN ('2026-Q4', '2027')") == [(2,)]
     installation.run("verify_books")

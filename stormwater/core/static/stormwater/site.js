@@ -20,6 +20,15 @@ document.addEventListener("submit", (event) => {
   showBusySoon();
 });
 
+// A stub scanner, and many clerks, end a number with Enter.
+document.addEventListener("keydown", (event) => {
+  const next = event.key === "Enter" && document.getElementById(event.target.dataset.enterGoesTo);
+  if (next && !next.value) {
+    event.preventDefault();
+    next.focus();
+  }
+});
+
 document.addEventListener("change", ({ target }) => {
   const most = Number(target.dataset.mostBytes);
   if (!most) return;

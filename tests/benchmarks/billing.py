@@ -1,4 +1,4 @@
-"""Preview plus post, beside a plain `bulk_create` of the same rows in the same run.
+"""A run, and a month of penalties, each beside a plain `bulk_create` of the same rows in the same run.
 
 make bench                       # SQLite
 DATABASE_URL=postgres://... make bench   # makes and drops a database of its own on that server
@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from datetime import timedelta
 from pathlib import Path
 
 import django
@@ -38,6 +39,8 @@ def measure():
 
     from billing.bills.rules import Period
     from billing.models import Account, Bill, BillLine, Entry, RunItem
+    from billing.penalties.services import assess_penalties
+    from billing.runs.mailing import record_mailing
     from billing.runs.services import bill_period
     from stormwater.core import clock
     from stormwater.core.models import User
@@ -45,16 +48,22 @@ def measure():
     def all_rows():
         return sum(model.objects.count() for model in apps.get_models())
 
-    actor, today, before = User.command_line(), clock.today(), all_rows()
+    actor, before = User.command_line(), all_rows()
+    today = clock.today() - timedelta(days=40)
     started = time.perf_counter()
-    bill_period(period=Period.quarter_of(today), day=today, post=True, actor=actor)
+    run = bill_period(period=Period.quarter_of(today), day=today, post=True, actor=actor)
     seconds = time.perf_counter() - started
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
     bills, unbilled = Bill.objects.count(), RunItem.objects.filter(is_posted=False).count()
     written = all_rows() - before
 
+    record_mailing(run=run, mailed_date=today, today=today, actor=actor)
+    started = time.perf_counter()
+    penalties = assess_penalties(day=clock.today(), actor=actor)
+    penalty_seconds = time.perf_counter() - started
+
     models = [Account, RunItem, Bill, BillLine, Entry]
-    rows = [(model, list(model.objects.values())) for model in models]
+    rows = [(model, list(model.objects.order_by("pk").values())) for model in models]
     with transaction.atomic(), connection.cursor() as cursor:
         drop_triggers(cursor)
         for model in reversed(models):
@@ -62,13 +71,29 @@ def measure():
     with connection.cursor() as cursor:
         cursor.execute("VACUUM")
     instances = [(model, [model(**row) for row in values]) for model, values in rows]
-    started = time.perf_counter()
-    with transaction.atomic():
-        for model, objects in instances:
-            model.objects.bulk_create(objects, batch_size=500)
-    baseline = time.perf_counter() - started
-    figures = {"seconds": seconds, "baseline": baseline, "megabytes": megabytes, "bills": bills}
-    print(json.dumps({**figures, "rows": (written - unbilled) / bills, "database": connection.vendor}))
+    charges, penalty_entries = instances[-1][1][:-penalties], instances[-1][1][-penalties:]
+
+    def plainly(*groups):
+        started = time.perf_counter()
+        with transaction.atomic():
+            for model, objects in groups:
+                model.objects.bulk_create(objects, batch_size=500)
+        return time.perf_counter() - started
+
+    timings = {
+        f"preview plus post, {bills:,} bills": (seconds, plainly(*instances[:-1], (Entry, charges))),
+        f"penalties, {penalties:,} overdue bills": (penalty_seconds, plainly((Entry, penalty_entries))),
+    }
+    print(
+        json.dumps(
+            {
+                "timings": timings,
+                "megabytes": megabytes,
+                "rows": (written - unbilled) / bills,
+                "database": connection.vendor,
+            }
+        )
+    )
 
 
 def main():
@@ -82,15 +107,17 @@ def main():
         village.run("migrate")
         village.run("load_demo", "--parcels", options.parcels, "--no-history")
         village.run("load_ordinance", village.write("all-on-paper.toml", ALL_ON_PAPER))
-        command = [sys.executable, "-m", "tests.benchmarks.runs", "--measure"]
+        command = [sys.executable, "-m", "tests.benchmarks.billing", "--measure"]
         found = json.loads(subprocess.run(command, env=village.env, check=True, stdout=subprocess.PIPE).stdout)
-    ratio = found["seconds"] / found["baseline"]
-    print(f"{options.parcels:,} parcels, {found['bills']:,} bills, on {found['database']}")
-    print(f"preview plus post  {found['seconds']:.1f} s, {found['bills'] / found['seconds']:,.0f} bills a second")
-    print(f"plain bulk_create  {found['baseline']:.1f} s")
-    print(f"ratio              {ratio:.2f} (target: at most {MOST_RATIO})")
-    print(f"peak memory        {found['megabytes']:.0f} MB (target: under {MOST_MEGABYTES})")
-    print(f"rows a bill        {found['rows']:.2f} (target: at most {MOST_ROWS})")
+    ratio = max(seconds / baseline for seconds, baseline in found["timings"].values())
+    print(f"{options.parcels:,} parcels on {found['database']}")
+    for work, (seconds, baseline) in found["timings"].items():
+        print(
+            f"{work}: {seconds:.1f} s, bulk_create {baseline:.1f} s, ratio {seconds / baseline:.2f} (target: "
+            f"{MOST_RATIO})"
+        )
+    print(f"the run's peak memory: {found['megabytes']:.0f} MB (target: under {MOST_MEGABYTES})")
+    print(f"rows a bill: {found['rows']:.2f} (target: at most {MOST_ROWS})")
     # The run's own few rows, spread over every bill, are lost in the rounding.
     return ratio > MOST_RATIO or found["megabytes"] >= MOST_MEGABYTES or round(found["rows"], 2) > MOST_ROWS
 

@@ -1,0 +1,76 @@
+"""Money that may be meant for a charge that is collected elsewhere goes to a person, never to an account."""
+
+from collections import Counter
+from collections.abc import Collection
+from datetime import date
+
+from django.db.models import Q
+
+from billing.bills.models import Bill
+from billing.ledger.models import Entry
+from billing.ledger.queries import balances
+from billing.payments import queries
+from billing.penalties.queries import replay_of
+from parcels.models import Parcel
+from parcels.rules import Channel
+from stormwater.core.money import show_cents
+from stormwater.core.text import listed
+
+
+class Doubts:
+    """For the parcels of one batch. Most have nothing to ask about, and cost no query of their own."""
+
+    def __init__(self, parcel_ids: Collection[int], earliest: date) -> None:
+        parcels, bills = (
+            Parcel.objects.filter(pk__among=parcel_ids),
+            Bill.objects.filter(account__parcel__among=parcel_ids),
+        )
+        self.in_lineage = set(
+            parcels.filter(Q(children__isnull=False) | Q(parents__isnull=False)).values_list("pk", flat=True)
+        )
+        self.certified = set(queries.certifications(parcel_ids, earliest).values_list("account__parcel", flat=True))
+        channels = set(bills.filter(cancelled_date=None).values_list("account__parcel", "channel"))
+        self.billed_elsewhere = {pk for pk, _ in channels if (pk, Channel.BILL) not in channels}
+        self.taken: Counter[int] = Counter()
+
+    def about(self, parcel: Parcel | None, bill: Bill | None, cents: int, day: date) -> str:
+        if parcel is None:
+            return ""
+        if (bill and bill.channel != Channel.BILL) or parcel.pk in self.billed_elsewhere:
+            return "Its charge is collected on the property tax bill or by another billing system."
+        doubt = ""
+        if parcel.pk in self.in_lineage:
+            doubt = self._lineage(parcel)
+        if not doubt and (parcel.pk in self.in_lineage or parcel.pk in self.certified):
+            doubt = self._tax_roll(parcel, bill, cents, day)
+        self.taken[parcel.pk] += 0 if doubt else cents
+        return doubt
+
+    def _lineage(self, parcel: Parcel) -> str:
+        if Entry.objects.filter(account__parcel=parcel, kind=Entry.Kind.MOVED_OUT).exists():
+            return (
+                "This number is retired, and its debt moved to "
+                f"{listed(str(link.child) for link in parcel.children.all())}."
+            )
+        owing = balances(date.max, queries.with_parents(parcel.pk)[1:])
+        former = Parcel.objects.filter(pk__among=[pk for pk, cents in owing.items() if cents > 0])
+        return (
+            f"It may be meant for what is still owed under its former number, {listed(map(str, former))}."
+            if former
+            else ""
+        )
+
+    def _tax_roll(self, parcel: Parcel, bill: Bill | None, cents: int, day: date) -> str:
+        certified = queries.certifications(queries.with_parents(parcel.pk), day)
+        on_roll = queries.certified_cents(parcel.pk, day)
+        is_for_it = (
+            cents == on_roll
+            or cents + self.taken[parcel.pk] > replay_of(parcel.pk, day).balance
+            or certified.filter(effective_date__gte=day).exists()
+            or (bill and certified.filter(bill=bill).exists())
+        )
+        return (
+            f"It may be meant for the {show_cents(on_roll)} already certified to the tax roll."
+            if on_roll and is_for_it
+            else ""
+        )

@@ -1,0 +1,188 @@
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from billing.corrections.services import decide_correction, request_correction
+from billing.models import Correction
+from parcels.models import Excuse
+from parcels.services import change_owner, excuse_parcel, void_row
+from stormwater.core.errors import Refusal
+from stormwater.core.models import Letter
+from stormwater.core.settings import change_settings
+from tests.billing.test_charges import grant
+from tests.village import day, pdf_pages, words
+
+
+@pytest.fixture
+def late(office):
+    """Parcel 1 owes $313.50 and parcel 2 $31.35."""
+    office.send("2026-Q1", "2026-03-31")
+    office.assess("2026-06-28")
+    office.set_today("2026-06-29")
+    yield office
+    office.command("verify_books")
+
+
+def ask(office, kind, cents, **subject):
+    return request_correction(
+        kind=kind, cents=cents, reason="Why", day=day("2026-06-29"), actor=office.clerk, **subject
+    )
+
+
+def test_a_returned_check_brings_back_the_penalties_with_a_fee_and_a_letter(late):
+    payment = late.pay("1", "300", "2026-04-20")
+    assert late.owes("1") == "0.00"
+
+    late.bounce(payment, "2026-06-29")
+    assert late.owes("1") == "338.50"
+    (letter,) = pdf_pages(late.browser().get(Letter.objects.get().get_absolute_url()).content)
+    assert "fee of $25.00" in letter
+    assert "Balance on Jun 29, 2026 $338.50" in letter
+
+    late.set_today("2026-07-28")
+    late.assess("2026-07-28")
+    assert late.owes("1") == "343.00"
+
+
+def test_a_payment_moved_to_the_right_parcel_counts_there_from_the_day_it_was_received(late):
+    payment = late.pay("1", "30", "2026-04-20")
+
+    late.correct("move", "30", "2026-06-29", part=payment.parts.get(), payment=payment, parcel=late.parcel("2"))
+
+    assert late.balances() == {"1": "313.50"}
+
+
+def test_a_refund_pays_out_a_credit_and_no_more(late):
+    late.pay("2", "50", "2026-04-20")
+
+    with pytest.raises(Refusal, match=r"at most the \$20.00"):
+        late.correct("refund", "20.01", "2026-06-29", parcel=late.parcel("2"))
+    late.correct("refund", "20", "2026-06-29", parcel=late.parcel("2"))
+
+    assert late.owes("2") == "0.00"
+
+
+def test_a_waiver_forgives_penalties_only_and_never_turns_into_a_credit(late):
+    with pytest.raises(Refusal, match=r"\$13.50 of unpaid penalties"):
+        late.correct("waiver", "13.51", "2026-06-29", parcel=late.parcel("1"))
+    late.correct("waiver", "13.50", "2026-06-29", parcel=late.parcel("1"))
+    assert late.owes("1") == "300.00"
+
+    late.pay("1", "300", "2026-05-01")
+    assert late.owes("1") == "0.00"
+
+
+def test_a_write_off_ends_the_debt_and_its_penalties(late):
+    late.correct("write_off", "31.35", "2026-06-29", parcel=late.parcel("2"))
+    late.set_today("2026-09-01")
+    late.assess("2026-09-01")
+
+    assert late.owes("2") == "0.00"
+
+
+def test_a_rebill_previews_the_difference_drops_the_old_penalties_and_keeps_the_payment(late):
+    late.pay("1", "100", "2026-04-20")
+    late.load("parcel,impervious_sqft\n1,31616")
+    old, clerk = late.bill("1", "2026-Q1"), late.browser()
+    address = f"/bills/{old.pk}/rebill/"
+    assert "Billed $300.00 Would now be $240.00 Difference -$60.00" in words(clerk.get(address))
+    assert "has changed since" in words(clerk.post(address, {"cents": 1, "reason": "Survey"}))
+
+    clerk.post(address, {"cents": 6000, "reason": "Survey"})
+    late.command("mail", "2026-Q1")
+
+    row = late.post("2026-Q1")["1"]
+    assert (late.owes("1"), row["amount"], row["due_date"]) == ("140.00", "240.00", "2026-07-24")
+    assert row["bill"] != old.number
+
+
+@pytest.mark.parametrize("kind", ["write_off", "rebill", "refund", "move", "void", "return"])
+def test_a_correction_over_the_limit_needs_a_second_person_by_any_route(late, kind):
+    assert late.treasurer
+    payment, one = late.pay("2", "500", "2026-04-20"), late.parcel("1")
+    late.load("parcel,impervious_sqft\n1,3952")
+    cents, subject = {
+        "write_off": (10001, {"parcel": one}),
+        "rebill": (27000, {"parcel": one, "bill": late.bill("1", "2026-Q1")}),
+        "refund": (10001, {"parcel": late.parcel("2")}),
+        "move": (10001, {"parcel": one, "part": payment.parts.get(), "payment": payment}),
+    }.get(kind, (50000, {"payment": payment}))
+    before = late.balances()
+
+    correction = ask(late, kind, cents, **subject)
+    assert (correction.status, late.balances()) == ("waiting", before)
+    with pytest.raises(Refusal, match="someone else"):
+        decide_correction(correction=correction, approve=True, day=day("2026-06-29"), actor=late.clerk)
+    assert "Approve or decline" in words(late.browser(late.treasurer).get("/"))
+    late.browser(late.treasurer).post(correction.get_absolute_url(), {"approve": "yes"})
+
+    assert late.balances() != before
+
+
+def test_splitting_a_correction_does_not_get_round_the_limit(late):
+    assert late.treasurer
+
+    assert [ask(late, "write_off", cents, parcel=late.parcel("1")).status for cents in (6000, 4000, 1)] == [
+        "done",
+        "done",
+        "waiting",
+    ]
+
+
+def test_a_one_clerk_office_gets_a_monthly_review_list(late):
+    ask(late, "write_off", 20000, parcel=late.parcel("1"))
+    late.set_today("2026-07-01")
+
+    assert Correction.objects.get().status == "done"
+    assert "no second person" in late.report("corrections", "--date", "2026-06-30")[0]["review"]
+    assert "Review the corrections of June" in words(late.browser(late.auditor).get("/"))
+
+
+@pytest.mark.parametrize("hidden_by", ["ending it", "voiding it"])
+def test_an_account_switched_off_for_a_run_shows_both_changes_who_made_them_and_the_missed_charge(office, hidden_by):
+    switch = {"parcel": office.parcel("2"), "reason": "Vacant"}
+    excuse_parcel(**switch, effective_date=day("2026-01-01"), actor=office.clerk)
+    office.send("2026-Q1", "2026-03-31")
+    if hidden_by == "ending it":
+        excuse_parcel(**switch, effective_date=day("2026-04-01"), in_force=False, actor=office.director)
+    else:
+        void_row(row=Excuse.objects.get(), reason="Oops", actor=office.director)
+
+    (row,) = office.report("exceptions", "--period", "2026-Q1")
+
+    assert (row["parcel"], row["missed"]) == ("2", "30.00")
+    assert "Excused from Jan 1, 2026 by Clerk" in row["changes"]
+    assert "by Director" in row["changes"]
+
+
+def test_a_sale_sends_an_excuse_and_a_grant_for_review_even_when_it_comes_by_import(office):
+    excuse_parcel(parcel=office.parcel("1"), effective_date=day("2026-01-01"), reason="Trust land", actor=office.clerk)
+    grant(office, "0.5", "2026-01-01", number="2")
+    director = office.browser(office.director)
+    assert "Review the" not in words(director.get("/"))
+
+    office.load("parcel,owner\n1,Buyer", effective="2026-05-01")
+    change_owner(
+        parcel=office.parcel("2"),
+        effective_date=day("2026-05-01"),
+        owner="Buyer",
+        mailing_address="1 Elm",
+        actor=office.clerk,
+    )
+    assert "Review the excuse on parcel 1" in words(director.get("/"))
+    assert "Review the adjustment on parcel 2" in words(director.get("/"))
+
+    director.post(f"/parcels/{office.parcel('1').pk}/excuse/end/", {"effective_date": "2026-05-01", "reason": "Sold"})
+    director.post(f"/parcels/{office.parcel('2').pk}/multiplier/", {"keep": "yes", "note": "Same drainage"})
+    assert "Review the" not in words(director.get("/"))
+
+
+def test_a_rebill_counts_the_penalties_that_it_drops_and_a_file_cannot_bring_a_large_credit(late):
+    assert late.treasurer
+    change_settings(values={"payments.second_person_over": 10}, effective_date=day("2026-01-01"), actor=late.clerk)
+    file = SimpleUploadedFile("old.csv", b"parcel,due_date,charge,penalty\n2,2026-01-26,-11,")
+
+    assert ask(late, "rebill", 0, parcel=late.parcel("1"), bill=late.bill("1", "2026-Q1")).status == "waiting"
+    assert "needs a second person" in words(
+        late.browser().post("/payments/opening-balances/", {"file": file, "day": "2026-06-29"})
+    )
+    assert ask(late, "credit", 1100, parcel=late.parcel("2")).status == "waiting"

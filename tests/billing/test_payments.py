@@ -1,0 +1,136 @@
+from datetime import date
+
+import pytest
+from django.core.management import CommandError
+
+from billing.models import Deposit, Entry, Payment
+from billing.payments.queries import waiting_parts
+from billing.payments.services import close_deposit
+from stormwater.core.errors import Refusal
+from tests.billing.office import HEADER
+from tests.core.test_tables import xlsx
+from tests.village import day, pdf_pages, words
+
+
+@pytest.fixture
+def billed(office):
+    office.send("2026-Q1", "2026-03-31")
+    return office
+
+
+def load(office, *lines, name="payments.csv", flags=()):
+    office.command("import_payments", office.file("\n".join([HEADER, *lines]), name), *flags)
+
+
+def key(office, **fields):
+    clerk = office.browser()
+    deposit = Deposit.objects.filter(deposited_date=None).first() or (
+        clerk.post("/payments/batches/new/", {"name": "Counter"}) and Deposit.objects.last()
+    )
+    address = f"/payments/batches/{deposit.pk}/key/"
+    shown = {"key": clerk.get(address).context["form"]["key"].value(), "method": "check", "received_date": "2026-04-10"}
+    return clerk.post(address, shown | fields, follow=True)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("2,3O.00,2026-04-10,check,7", "amount: “3O.00” is not a number"),
+        ("2,30.005,2026-04-10,check,7", "dollars and cents"),
+        ("2,-30,2026-04-10,check,7", "not more than zero"),
+        ("2,,2026-04-10,check,7", "amount: it is blank"),
+        ("2,1,030.00,2026-04-10,check,7", "more cells"),
+        ("2,30,4/10/2026,check,7", "could be Apr 10, 2026 or Oct 4, 2026"),
+        ("2,30,2026-02-30,check,7", "not a date"),
+        ("2,30,46122,check,7", "not a date"),
+        ("2,30,2027-04-10,check,7", "in the future"),
+        ("2,30,2026-04-10,barter,7", "method"),
+    ],
+)
+def test_a_bad_line_posts_nothing_and_is_named(billed, line, cause):
+    with pytest.raises(CommandError, match=f"Line 3 .*{cause}"):
+        load(billed, "1,300,2026-04-10,check,6", line)
+
+    assert (Payment.objects.count(), Deposit.objects.count()) == (0, 0)
+
+
+@pytest.mark.parametrize(
+    ("text", "flags"),
+    [
+        ("4/13/2026", ()),
+        ("13-Apr-26", ()),
+        ('"April 13, 2026"', ()),
+        ("2026-04-13 09:30", ()),
+        ("04/13/26", ["--month-first"]),
+    ],
+)
+def test_a_date_that_can_be_read_only_one_way_is_read(billed, text, flags):
+    load(billed, f"2,30,{text},check,7", flags=flags)
+
+    assert Payment.objects.get().received_date == day("2026-04-13")
+
+
+def test_two_equal_checks_both_post_and_the_same_file_under_a_new_name_posts_nothing(billed):
+    lines = ["2,30.00,2026-04-10,check,", "2,30.00,2026-04-10,check,"]
+    load(billed, *lines)
+    load(billed, *lines, name="copy.csv")
+    billed.command(
+        "import_payments", billed.file(xlsx([HEADER.split(","), *[[2, 30, date(2026, 4, 10), "Check"]] * 2]), "a.xlsx")
+    )
+
+    assert "already imported" in billed.said
+    assert billed.owes("2") == "-30.00"
+
+
+def test_every_line_is_kept_and_what_cannot_be_matched_goes_to_a_person(billed):
+    load(billed, "1,300,2026-04-10,check,6")
+    load(billed, "1,300,2026-04-10,check,6", "02,30,2026-04-10,check,7")
+    billed.assess("2026-06-01")
+    repeat, unknown = waiting_parts().order_by("pk")
+    assert ("of receipt 1" in repeat.query, "no parcel “02”" in unknown.query) == (True, True)
+    assert billed.balances() == {"2": "30.90"}
+
+    billed.correct("move", "30", part=unknown, payment=unknown.payment, parcel=billed.parcel("2"))
+    billed.correct("give_back", "300", part=repeat, payment=repeat.payment)
+
+    assert (billed.balances(), waiting_parts().count()) == ({}, 0)
+    billed.command("verify_books")
+
+
+def test_one_check_over_two_parcels_from_a_stub_number_and_a_name(billed):
+    response = key(
+        billed, account=billed.bill("1", "2026-Q1").number, cents="$320", others="owner 2 25", under_protest="on"
+    )
+
+    assert "Receipt 1: $295.00 to 1, Owner 1. Balance $5.00. $25.00 to 2, Owner 2. Balance $5.00." in words(response)
+    assert (
+        "Paid under protest"
+        in pdf_pages(billed.browser().get(f"/payments/receipts/{Payment.objects.get().pk}/pdf/").content)[0]
+    )
+
+
+def test_a_form_sent_twice_makes_one_receipt_and_a_doubtful_name_makes_none(billed):
+    for _ in range(2):
+        key(billed, account="2", cents="30", key="8f14e45f-ceea-467f-a0e6-1c7a6d3f5b11")
+
+    assert "1, Owner 1: $300.00 2, Owner 2: $0.00" in words(key(billed, account="owner", cents="30"))
+    assert Payment.objects.count() == 1
+
+
+def test_cash_and_checks_balance_separately_and_a_voided_receipt_keeps_its_number(billed):
+    key(billed, account="2", cents="30", method="cash")
+    key(billed, account="1", cents="3")
+    billed.correct("void", "3", payment=Payment.objects.get(number=2))
+    key(billed, account="1", cents="300")
+    closing = {"deposit": Deposit.objects.get(), "deposited_date": day("2026-04-11"), "actor": billed.treasurer}
+
+    with pytest.raises(Refusal, match=r"\$30.00 less than the \$30.00 receipted"):
+        close_deposit(cash_cents=0, check_cents=33000, **closing)
+    close_deposit(cash_cents=3000, check_cents=30000, **closing)
+
+    (report,) = pdf_pages(billed.browser().get(f"/payments/batches/{Deposit.objects.get().pk}/pdf/").content)
+    assert "2 Apr 10, 2026 1 Check Void $3.00 3 Apr 10, 2026 1 Check $300.00 Check $300.00 Cash $30.00" in report
+    with pytest.raises(Refusal, match="closed"):
+        billed.correct("void", "30", payment=Payment.objects.get(number=1))
+    assert Entry.objects.filter(kind="payment").count() == 4
+    billed.command("verify_books")

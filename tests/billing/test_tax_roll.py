@@ -1,0 +1,343 @@
+import io
+
+import openpyxl
+import pytest
+from django.core.management import CommandError
+from django.db import connection
+
+from billing.collections.services import place_hold
+from billing.ledger.triggers import install_triggers
+from billing.models import Allocation, CountyFile, Deposit, Entry, Payment, PaymentPart, Settlement
+from billing.payments.queries import waiting_parts
+from billing.payments.services import close_deposit
+from billing.taxroll.services import make_county_file, record_settlement
+from stormwater.core.errors import Refusal
+from stormwater.core.models import Letter
+from tests.billing.test_collections import on_account
+from tests.billing.test_ledger import first
+from tests.billing.test_penalties import setting
+from tests.installation import drop_triggers
+from tests.village import day, pdf_pages, words
+
+
+@pytest.fixture
+def behind(office):
+    """On October 15 parcel 1 is $640.50 in arrears, and parcel 2 $64.05."""
+    office.three_quarters()
+    return office
+
+
+@pytest.fixture
+def certified(behind):
+    behind.load('parcel,class,owner,dwelling_units,legal_description\n03-1,single_family,Zoë Alder,1,"Lot 3, block 1"')
+    behind.autumn()
+    behind.post("2027")
+    return behind
+
+
+def county_file(office, reason=""):
+    return make_county_file(year=2026, reason=reason, day=day("2026-12-01"), actor=office.treasurer).file.read()
+
+
+def test_each_step_needs_the_one_before_and_refuses_a_day_that_is_too_early(behind):
+    for refused, on, cause, then in [
+        ("notice", "2026-10-14", "too early", None),
+        ("surcharge", "2026-11-03", "comes first", ("notice", "2026-10-15")),
+        ("surcharge", "2026-11-02", "through Nov 2", None),
+        ("certify", "2026-11-17", "comes first", ("surcharge", "2026-11-20")),
+        ("certify", "2026-11-16", "through Nov 16", ("certify", "2026-11-20")),
+    ]:
+        with pytest.raises(CommandError, match=cause):
+            behind.step(refused, on)
+        if then:
+            behind.step(*then)
+    entries = Entry.objects.count()
+    behind.autumn()
+
+    assert Entry.objects.count() == entries
+    assert behind.owes("1", "2026-11-03") == "1009.05"
+    assert behind.on_tax_roll() == {("1", "delinquent"): "704.55", ("2", "delinquent"): "70.46"}
+
+
+def test_the_notice_states_the_frozen_amount_and_both_last_days(behind):
+    behind.step("notice", "2026-10-15")
+    behind.pay("1", "100", "2026-10-01")
+
+    (letter,) = pdf_pages(behind.browser().get(Letter.objects.order_by("pk")[0].get_absolute_url()).content)
+
+    for expected in ["Amount in arrears $640.50", "paid by Nov 2, 2026, a penalty of 10%", "not paid by Nov 16, 2026"]:
+        assert expected in letter
+
+
+def test_a_payment_entered_after_the_ten_percent_but_received_in_time_takes_it_back(behind):
+    behind.step("notice", "2026-10-15")
+    behind.step("surcharge", "2026-11-03")
+
+    behind.pay("1", "100", "2026-11-02")
+
+    assert behind.owes("1") == "899.05"
+
+
+def test_a_parcel_that_had_no_notice_is_not_certified(behind):
+    payment = behind.pay("2", "64.05", "2026-10-01")
+    behind.step("notice", "2026-10-15")
+    behind.bounce(payment, "2026-10-20")
+
+    behind.step("surcharge", "2026-11-03")
+    behind.step("certify", "2026-11-17")
+
+    assert list(behind.on_tax_roll()) == [("1", "delinquent")]
+
+
+@pytest.mark.parametrize("filed", ["2026-04-01", "2026-10-20"])
+def test_a_bankruptcy_keeps_earlier_debt_off_the_notice_and_the_roll_and_lists_it(behind, filed):
+    if filed > "2026-10-15":
+        behind.step("notice", "2026-10-15")
+    place_hold(
+        parcel=behind.parcel("1"),
+        kind="bankruptcy",
+        start_date=day(filed),
+        reason="Chapter 11",
+        day=day(filed),
+        actor=behind.clerk,
+    )
+
+    behind.autumn()
+
+    rows = [
+        (row["amount"], row["status"]) for row in behind.report("arrears", "--period", "2026") if row["parcel"] == "1"
+    ]
+    if filed < "2026-10-15":
+        # Q1 is frozen at $300. Q2 is later service: $300 and three penalties, plus 10%.
+        assert rows == [("313.50", "Noticed"), ("300.00", "Bankruptcy hold")]
+        assert behind.on_tax_roll()["1", "delinquent"] == "344.85"
+    else:
+        assert (behind.owes("1"), list(behind.on_tax_roll())) == ("940.50", [("2", "delinquent")])
+        assert "Bankruptcy hold" in words(behind.browser().get("/tax-roll/2026/"))
+    behind.command("verify_books")
+
+
+def test_state_land_is_held_for_review(behind):
+    behind.load("parcel,owner\n2,State of Wisconsin DNR")
+    behind.autumn()
+
+    assert list(behind.on_tax_roll()) == [("1", "delinquent")]
+    assert "held for review" in behind.report("arrears", "--period", "2026")[1]["status"]
+
+
+@pytest.mark.parametrize(
+    ("amount", "received"), [("704.55", "2026-11-20"), ("1009.05", "2026-11-20"), ("50", "2026-11-10")]
+)
+def test_money_after_certification_goes_to_a_person_and_changes_neither_balance_nor_roll(certified, amount, received):
+    certified.pay("1", amount, received)
+
+    assert "already certified" in waiting_parts().get().query
+    assert (certified.owes("1"), certified.on_tax_roll()["1", "delinquent"]) == ("304.50", "704.55")
+
+
+def test_money_for_the_open_bill_still_posts_after_certification(certified):
+    certified.pay("1", "304.50", "2026-11-20")
+
+    assert certified.owes("1") == "0.00"
+
+
+def test_a_late_payment_taken_off_the_roll_gives_a_corrected_file_and_the_first_is_kept(certified):
+    sent = county_file(certified)
+    payment = certified.pay("1", "704.55", "2026-11-20")
+
+    certified.correct("off_roll", "704.55", part=payment.parts.get(), payment=payment, parcel=certified.parcel("1"))
+
+    assert "Send the county a corrected one" in words(certified.browser().get("/tax-roll/2026/"))
+    assert "a corrected tax roll file" in words(certified.browser().get("/"))
+    with pytest.raises(Refusal, match="why"):
+        county_file(certified)
+    assert b"704.55" in sent
+    assert b"704.55" not in county_file(certified, "Paid here")
+    assert CountyFile.objects.order_by("pk")[0].file.read() == sent
+    assert "2 parcels, for $775.01" in pdf_pages(certified.browser().get("/tax-roll/2026/pdf/").content)[0]
+    certified.command("verify_books")
+
+
+def test_the_countys_file_in_each_layout(certified):
+    assert county_file(certified).decode().splitlines() == [
+        "parcel,code,amount,owner,legal_description",
+        "1,STORMDLQ,704.55,Owner 1,",
+        "2,STORMDLQ,70.46,Owner 2,",
+        '03-1,STORM,120.00,Zoë Alder,"Lot 3, block 1"',
+    ]
+    setting(certified, "county.format", "xlsx")
+    setting(certified, "county.columns", "amount=AMT, parcel=TAXKEY")
+    sheet = openpyxl.load_workbook(io.BytesIO(county_file(certified, "Excel"))).active
+    assert list(sheet.values)[::3] == [("AMT", "TAXKEY"), (120, "03-1")]
+
+    with pytest.raises(Refusal, match="needs a width"):
+        setting(certified, "county.format", "fixed")
+    setting(certified, "county.columns", "parcel_digits:5, code:3, amount:4, owner:5")
+    for key, value in {
+        "format": "fixed",
+        "header": "no",
+        "amounts": "padded",
+        "annual_code": "SW",
+        "delinquent_code": "SD",
+    }.items():
+        setting(certified, f"county.{key}", value)
+    with pytest.raises(Refusal, match="does not fit"):
+        county_file(certified, "Fixed")
+    setting(certified, "county.columns", "parcel_digits:5, code:3, amount:7, owner:5")
+    assert (
+        county_file(certified, "Fixed") == b"1    SD 0070455Owner\r\n2    SD 0007046Owner\r\n031  SW 0012000Zoe A\r\n"
+    )
+
+
+def test_the_certification_has_a_signature_page_and_legal_descriptions(certified):
+    certified.load("parcel,legal_description\n1,Lot 1 of the plat")
+
+    signature, parcels = pdf_pages(certified.browser().get("/tax-roll/2026/pdf/").content)
+
+    assert "2 parcels, for $775.01" in signature
+    assert "Treasurer, and date" in signature
+    assert "1 Owner 1 Lot 1 of the plat $704.55" in parcels
+
+
+def test_a_special_assessment_goes_on_the_roll_a_year_at_a_time_under_its_own_code(office):
+    on_account(
+        office,
+        "2",
+        "assessment",
+        name="Culvert",
+        resolution="S-2",
+        cents="1000",
+        installments=3,
+        first_year=2026,
+        interest_percent="5",
+    )
+
+    # Thirds, with 5% on $666.66 and then on $333.33.
+    assert [office.on_tax_roll(year).get(("2", "assessment")) for year in ("2026", "2027", "2028", "2029")] == [
+        "333.34",
+        "366.66",
+        "350.00",
+        None,
+    ]
+    assert b"2,STORMSA,333.34" in county_file(office)
+    office.command("verify_books")
+
+
+def test_settlements_in_a_lump_or_by_parcel_never_exceed_the_roll(certified):
+    clerk, address = certified.browser(), "/tax-roll/2026/settle/"
+    certified.set_today("2027-08-20")
+    clerk.post(address, {"round": "january", "received_date": "2027-01-15", "cents": "500"})
+    fields = {"round": "february", "received_date": "2027-02-20", "cents": "190.46", "by_parcel": "2\t70.46\n03-1 $120"}
+    assert "come to $190.46" in words(clerk.post(address, fields | {"cents": "190"}))
+    clerk.post(address, fields)
+
+    assert "at most the $204.55" in words(
+        clerk.post(address, {"round": "august", "received_date": "2027-08-20", "cents": "204.56"})
+    )
+    certified.command("verify_books")
+
+
+DAMAGE = {
+    "penalty changed": (
+        lambda: first(Entry, kind="penalty", bill__period="2026-Q3").update(cents=1),
+        "its bills and payments come to",
+    ),
+    "payment's entry changed": (lambda: first(Entry, kind="payment").update(cents=9999), "Receipt 1 stands for"),
+    "receipt changed": (lambda: first(Payment).update(cents=1), "its receipts come to"),
+    "receipt renumbered": (lambda: first(Payment).update(number=5), "numbered up to 5"),
+    "part changed": (lambda: first(PaymentPart).update(cents=1), r"its parts \$0.01"),
+    "deposit changed": (lambda: first(Deposit).update(check_cents=1), r"deposited \$0.01"),
+    "allocation changed": (lambda: first(Allocation).update(cents=10**6), "allocated"),
+    "certification changed": (lambda: first(Entry, kind="certified").update(cents=1), "the ledger then had"),
+    "county file's lines changed": (lambda: first(CountyFile).update(lines=[]), "the ledger then had"),
+    "county file lost": (lambda: CountyFile.objects.get().file.delete(save=False), "is missing"),
+    "settlement changed": (lambda: first(Settlement).update(cents=1), "settlements come to"),
+}
+
+
+@pytest.mark.parametrize("kind", DAMAGE)
+def test_verify_books_names_each_kind_of_damage(certified, kind):
+    deposit = certified.pay("2", "10", "2026-11-20").deposit
+    close_deposit(
+        deposit=deposit, cash_cents=0, check_cents=1000, deposited_date=day("2026-11-20"), actor=certified.treasurer
+    )
+    county_file(certified)
+    record_settlement(
+        year=2026,
+        round="january",
+        received_date=day("2027-01-15"),
+        cents=100,
+        day=day("2027-01-15"),
+        actor=certified.treasurer,
+    )
+    certified.command("verify_books")
+    damage, fault = DAMAGE[kind]
+    with connection.cursor() as cursor:
+        drop_triggers(cursor)
+    damage()
+    install_triggers("default")
+
+    with pytest.raises(CommandError, match=fault):
+        certified.command("verify_books")
+
+
+def test_the_ten_percent_stands_when_the_bill_that_carried_it_is_paid_and_the_rest_certified(behind):
+    behind.step("notice", "2026-10-15")
+    behind.step("surcharge", "2026-11-03")
+    # Q2's $313.50, and the $64.05.
+    behind.pay("1", "377.55", "2026-11-10", bill=behind.bill("1", "2026-Q2").number)
+
+    behind.step("certify", "2026-11-17")
+
+    assert (behind.on_tax_roll()["1", "delinquent"], behind.owes("1")) == ("327.00", "304.50")
+
+
+def test_the_next_autumn_adds_ten_percent_to_new_arrears_but_not_again_to_old(behind):
+    payment = behind.pay("1", "100", "2026-10-20")
+    behind.autumn()
+    setting(behind, "payments.returned_check_fee", None)
+    behind.bounce(payment, "2026-11-20")
+    behind.set_today("2027-12-01")
+
+    for name, on in [("notice", "2027-10-15"), ("surcharge", "2027-11-02"), ("certify", "2027-11-16")]:
+        behind.step(name, on)
+
+    # Q3 with twelve penalties is $354.00, and draws $35.40. The returned $100 is from a bill that had its 10%.
+    assert (behind.on_tax_roll("2027")["1", "delinquent"], behind.owes("1", "2027-12-01")) == ("489.40", "0.00")
+    behind.command("verify_books")
+
+
+def test_a_check_returned_before_the_notice_but_entered_after_gets_its_notice_when_the_step_is_repeated(behind):
+    payment = behind.pay("2", "64.05", "2026-10-01")
+    behind.step("notice", "2026-10-15")
+    behind.bounce(payment, "2026-10-14")
+
+    behind.step("notice", "2026-10-20")
+    behind.autumn()
+
+    assert behind.on_tax_roll()["2", "delinquent"] == "70.46"
+
+
+def test_a_bankruptcy_that_comes_to_light_after_certification_takes_the_debt_off_the_roll(certified):
+    hold = {"kind": "bankruptcy", "start_date": day("2026-10-20"), "reason": "Chapter 11"}
+    place_hold(parcel=certified.parcel("1"), **hold, day=day("2026-11-25"), actor=certified.clerk)
+
+    assert (("1", "delinquent") in certified.on_tax_roll(), certified.owes("1")) == (False, "940.50")
+    certified.command("verify_books")
+
+
+def test_a_check_that_took_arrears_off_the_roll_puts_them_back_when_it_is_returned(certified):
+    payment = certified.pay("1", "704.55", "2026-11-20")
+    certified.correct("off_roll", "704.55", part=payment.parts.get(), payment=payment, parcel=certified.parcel("1"))
+
+    certified.bounce(payment, "2026-12-01")
+
+    assert certified.on_tax_roll()["1", "delinquent"] == "704.55"
+    certified.command("verify_books")
+
+
+def test_lines_of_one_file_are_added_up_and_a_home_is_not_paid_twice(certified):
+    lines = "parcel,amount,received\n1,300,2026-11-20\n1,300,2026-11-20\n03-1,120,2026-11-20"
+    certified.command("import_payments", certified.file(lines))
+
+    assert [part.cents for part in waiting_parts().order_by("pk")] == [30000, 12000]

@@ -1,0 +1,87 @@
+"""10 ERUs at $120 a year, through 2026, in Chromium with the date moving forward."""
+
+from tests.installation import wait_for
+from tests.journeys.test_first_bills import PASSWORD, approve, run
+from tests.village import pdf_pages, rate
+
+DAILY_JOBS = "from stormwater.daily import run_daily_jobs; run_daily_jobs.delay()"
+
+
+def test_the_worked_year(person, installation):
+    installation.set_today("2026-01-02")
+    installation.run("migrate")
+    installation.run(
+        "load_ordinance", installation.write("ours.toml", f'extends = "hales-corners"\n{rate(dollars="120")}')
+    )
+    roll = "parcel,class,owner,mailing_address,impervious_sqft\n7-1,nonresidential,Birch Co,1 Elm St 53130,39520"
+    installation.run("import_parcels", installation.write("roll.csv", roll), "--effective", "2026-01-01")
+    address = installation.serve()
+    person.page.goto(address)
+    person.fill(
+        Full_name="A Clerk",
+        Username="clerk",
+        Email_address="clerk@example.org",
+        Password=PASSWORD,
+        Password_again=PASSWORD,
+    )
+    person.press("Save and continue")
+
+    def owes(amount):
+        person.page.goto(f"{address}/parcels/1/account/")
+        person.sees(f"Balance {amount}")
+
+    def step(today, name, said):
+        installation.set_today(today)
+        person.go("Home")
+        person.press(name)
+        person.sees("Tax roll of December 2026")
+        person.press(name.replace(" of arrears", "").replace("arrears to the tax roll", "the arrears"))
+        person.sees("Dated")
+        person.page.get_by_label("Dated").press("Enter")
+        person.sees(said)
+
+    for quarter, today in enumerate(["2026-03-31", "2026-06-30", "2026-09-30"], 1):
+        installation.set_today(today)
+        run(person, f"2026-Q{quarter}")
+        approve(person)
+        person.press("Record the mailing")
+        person.sees("Day they go in the mail")
+        person.press("Record the mailing")
+        person.sees("1 bill, due")
+    # The worker has been told nothing since January, and catches up in one job.
+    installation.run("shell", "--command", DAILY_JOBS)
+    wait_for(lambda: installation.rows("SELECT 1 FROM billing_entry WHERE kind = 'penalty'"), pause=0.3)
+    owes("$940.50")
+
+    step("2026-10-15", "Give the October notice of arrears", "Gave notice to 1 parcel of $640.50")
+    person.press("Letters and mailing list")
+    person.press("Make the print file")
+    assert "Amount in arrears $640.50" in pdf_pages(person.download("Download the print file"))[0]
+
+    installation.set_today("2026-11-02")
+    person.go("Payments")
+    person.press("Open a batch")
+    person.press("Open")
+    person.sees("Type the stub's bill number")
+    person.page.wait_for_load_state()
+    person.page.keyboard.type("7-1\n")
+    person.sees("Birch Co: balance")
+    person.page.keyboard.type("100\t\t1042\n")
+    person.sees("Receipt 1: $100.00 to 7-1")
+    person.check("counter")
+    person.press("Balance and close")
+    person.fill(Cash_counted="0", Checks_added_up="100")
+    person.press("Close the batch")
+    person.sees("The batch balances")
+
+    step("2026-11-03", "Add the November penalty", "Added $54.05")
+    owes("$899.05")
+    step("2026-11-17", "Certify arrears to the tax roll", "Certified $594.55")
+    person.press("Make the file")
+    person.sees("kept exactly as it is made")
+    person.press("Make the file")
+    assert b"7-1,STORMDLQ,594.55" in person.download("stormwater-tax-roll-2026.csv")
+    person.check("tax-roll")
+    owes("$304.50")
+    person.check("account")
+    installation.run("verify_books")
