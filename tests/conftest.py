@@ -31,9 +31,21 @@ def village(blank):
 
 
 @pytest.fixture
-def installation(tmp_path):
+def empty(tmp_path):
     with Installation(tmp_path) as started:
-        started.set_today("2026-12-28")
+        yield started
+
+
+@pytest.fixture(scope="session")
+def migrated(tmp_path_factory):
+    with Installation(tmp_path_factory.mktemp("migrated")) as template:
+        template.run("migrate")
+        yield template
+
+
+@pytest.fixture
+def installation(tmp_path, migrated):
+    with Installation(tmp_path, copy_of=migrated) as started:
         yield started
 
 

@@ -7,6 +7,7 @@ import csv
 import io
 import os
 import re
+import shutil
 import socket
 import sqlite3
 import subprocess
@@ -48,9 +49,13 @@ def drop_triggers(cursor):
 
 
 class Installation:
-    def __init__(self, folder, **env):
-        self.folder, self.home = folder, folder / "home"
-        self.home.mkdir()
+    def __init__(self, folder, copy_of=None):
+        self.folder, self.home, self.copy_of = folder, folder / "home", copy_of
+        if copy_of:
+            shutil.copytree(copy_of.home, self.home)
+        else:
+            self.home.mkdir()
+            self.set_today("2026-12-28")
         self.server_url = os.environ.get("DATABASE_URL")
         self.database = f"stormwater_test_{uuid.uuid4().hex[:12]}"
         self.processes = []
@@ -61,13 +66,14 @@ class Installation:
             "PYTHONDONTWRITEBYTECODE": "",
             "STORMWATER_HOME": str(self.home),
             "STORMWATER_TEST_HOME": "1",
-            **env,
         }
         if self.server_url:
             self.env["DATABASE_URL"] = urlsplit(self.server_url)._replace(path=f"/{self.database}").geturl()
 
     def __enter__(self):
-        self._on_server(f"CREATE DATABASE {self.database}")
+        self._on_server(
+            f"CREATE DATABASE {self.database}" + (f" TEMPLATE {self.copy_of.database}" if self.copy_of else "")
+        )
         return self
 
     def __exit__(self, *error):

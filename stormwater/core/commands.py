@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
+from functools import cache
 from pathlib import Path
 from typing import IO, Any
 
@@ -70,6 +71,13 @@ def output_file(path: Path) -> Iterator[IO[bytes]]:
         draft.unlink(missing_ok=True)
 
 
+@cache
+def _require_migrated() -> None:
+    executor = MigrationExecutor(connection)
+    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        raise Refusal("The database is missing or out of date. Run `stormwater migrate` first.")
+
+
 class Command(BaseCommand):
     """Data goes to standard output and all else to standard error. A refusal shows no traceback."""
 
@@ -79,9 +87,7 @@ class Command(BaseCommand):
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
             if self.needs_database:
-                executor = MigrationExecutor(connection)
-                if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-                    raise Refusal("The database is missing or out of date. Run `stormwater migrate` first.")
+                _require_migrated()
             return super().execute(*args, **options)
         except Refusal as refusal:
             raise CommandError(str(refusal)) from None

@@ -112,7 +112,8 @@ def test_each_role_reaches_its_own_pages_and_no_others(busy):
         client = busy.browser(UserFactory(roles=[role] if role else []))
         for name, address in found.items():
             allowed = next((roles for start, roles in ONLY.items() if re.match(start, name)), Role.values)
-            if role in allowed and address.endswith("/pdf/") and role != "auditor":
+            # What every role may read is opened only by the role that may do least.
+            if role in allowed and allowed == Role.values and role != "auditor":
                 continue
             if role in allowed:
                 assert client.get(address).status_code in (200, 302, 405), (role, name)

@@ -9,7 +9,7 @@ from tests.conftest import program
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 WCAG_AA = {"runOnly": {"type": "tag", "values": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"]}}
-PATIENCE = 90_000
+PATIENCE = 60_000
 
 
 class Person:

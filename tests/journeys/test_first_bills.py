@@ -119,7 +119,6 @@ def test_a_chapter_256_village_answers_what_its_ordinance_lacks_mends_a_parcel_a
 
 
 def test_the_demo_opens_on_previews_that_its_scheduler_prepared(person, installation):
-    installation.run("migrate")
     installation.run("load_demo", "--parcels", 120)
     person.page.goto(installation.serve("--demo"))
     assert "Password:    rain-on-the-roof" in installation.server.log.read_text()

@@ -9,7 +9,6 @@ DAILY_JOBS = "from stormwater.daily import run_daily_jobs; run_daily_jobs.delay(
 
 def test_the_worked_year(person, installation):
     installation.set_today("2026-01-02")
-    installation.run("migrate")
     installation.run(
         "load_ordinance", installation.write("ours.toml", f'extends = "hales-corners"\n{rate(dollars="120")}')
     )
@@ -66,7 +65,8 @@ def test_the_worked_year(person, installation):
     person.page.wait_for_load_state()
     person.page.keyboard.type("7-1\n")
     person.sees("Birch Co: balance")
-    person.page.keyboard.type("100\t\t1042\n")
+    for key in [*"100", "Tab", "Tab", *"1042", "Enter"]:
+        person.page.keyboard.press(key)
     person.sees("Receipt 1: $100.00 to 7-1")
     person.check("counter")
     person.press("Balance and close")

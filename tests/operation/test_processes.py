@@ -5,21 +5,27 @@ import time
 
 import pytest
 
-from tests.installation import wait_for
+from tests.installation import Installation, wait_for
 from tests.village import rate
 
 PARCELS = 1_500
 
 
-@pytest.fixture
-def shops(installation):
+@pytest.fixture(scope="session")
+def loaded(tmp_path_factory, migrated):
     """Three chunks of parcels, each owing $3.51 a quarter."""
-    rows = (f'{n},nonresidential,"{n} Elm St, Town, WI 53130",3952' for n in range(PARCELS))
-    roll = installation.write("roll.csv", "\n".join(["parcel,class,mailing_address,impervious_sqft", *rows]))
-    installation.run("migrate")
-    installation.run("load_ordinance", installation.write("ours.toml", f'extends = "hales-corners"\n{rate()}'))
-    installation.run("import_parcels", roll, "--effective", "2026-01-01")
-    return installation
+    with Installation(tmp_path_factory.mktemp("shops"), copy_of=migrated) as installation:
+        rows = (f'{n},nonresidential,"{n} Elm St, Town, WI 53130",3952' for n in range(PARCELS))
+        roll = installation.write("roll.csv", "\n".join(["parcel,class,mailing_address,impervious_sqft", *rows]))
+        installation.run("load_ordinance", installation.write("ours.toml", f'extends = "hales-corners"\n{rate()}'))
+        installation.run("import_parcels", roll, "--effective", "2026-01-01")
+        yield installation
+
+
+@pytest.fixture
+def shops(tmp_path, loaded):
+    with Installation(tmp_path, copy_of=loaded) as started:
+        yield started
 
 
 def kill_part_way(installation, process):

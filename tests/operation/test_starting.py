@@ -39,17 +39,17 @@ def test_the_defaults_are_safe(tmp_path):
     assert (tmp_path / "one" / "secret_key").stat().st_mode & 0o077 == 0
 
 
-def test_a_plain_server_has_no_logins_listens_on_loopback_and_takes_its_worker_down_with_it(installation):
-    address = installation.serve()
+def test_a_plain_server_has_no_logins_listens_on_loopback_and_takes_its_worker_down_with_it(empty):
+    address = empty.serve()
     port = int(address.rpartition(":")[2])
 
     with urllib.request.urlopen(address) as page:
         assert page.url.endswith("/setup/")
-    assert installation.rows("SELECT count(*) FROM core_user WHERE is_active") == [(0,)]
+    assert empty.rows("SELECT count(*) FROM core_user WHERE is_active") == [(0,)]
     with socket.socket() as probe:
         # A server on every address would answer on this other loopback address too.
         assert probe.connect_ex(("127.0.0.2", port))
-    assert "Choose another with --port" in installation.run("serve", "--port", port, check=False).stderr
+    assert "Choose another with --port" in empty.run("serve", "--port", port, check=False).stderr
 
     def children():
         listing = subprocess.run(
@@ -57,28 +57,28 @@ def test_a_plain_server_has_no_logins_listens_on_loopback_and_takes_its_worker_d
         ).stdout
         return {pid: parent for pid, parent, state in map(str.split, listing.splitlines()) if state[0] != "Z"}
 
-    ours = {pid for pid, parent in children().items() if parent == str(installation.server.pid)}
+    ours = {pid for pid, parent in children().items() if parent == str(empty.server.pid)}
     assert len(ours) == 2
-    installation.server.kill()
+    empty.server.kill()
     wait_for(lambda: not ours & children().keys(), pause=0.3)
 
 
-def test_commands_say_what_to_do_before_the_database_exists(installation):
-    done = installation.run("report", "erus", check=False)
+def test_commands_say_what_to_do_before_the_database_exists(empty):
+    done = empty.run("report", "erus", check=False)
 
     assert (done.returncode, done.stdout) == (1, "")
     assert "stormwater migrate" in done.stderr
 
 
-def test_a_missing_system_library_is_named_with_how_to_get_it(installation, tmp_path):
+def test_a_missing_system_library_is_named_with_how_to_get_it(empty, tmp_path):
     # Stands in for a machine without Pango: the real WeasyPrint loads, and its look-up of that library fails.
     (tmp_path / "sitecustomize.py").write_text(
         "import cffi\nreal = cffi.FFI.dlopen\n"
         "cffi.FFI.dlopen = lambda self, name, *flags: real(self, name.replace('pango', 'pango-absent'), *flags)\n"
     )
-    installation.env["PYTHONPATH"] += f"{os.pathsep}{tmp_path}"
+    empty.env["PYTHONPATH"] += f"{os.pathsep}{tmp_path}"
 
-    done = installation.run("check_system", check=False)
+    done = empty.run("check_system", check=False)
 
     assert done.returncode == 1
     assert "needs the system library libpango" in done.stderr
@@ -102,7 +102,7 @@ def test_the_compose_file_is_valid():
     assert sorted(done.stdout.split()) == ["postgres", "redis", "scheduler", "web", "worker"], done.stderr
 
 
-def test_the_compose_services_own_commands_prepare_a_run_and_tell_the_clerk(installation):
+def test_the_compose_services_own_commands_prepare_a_run_and_tell_the_clerk(empty):
     """Only the address and port are changed, so that nothing listens outside this machine."""
     services, port = yaml.safe_load(COMPOSE.read_text())["services"], str(free_port())
 
@@ -111,23 +111,23 @@ def test_the_compose_services_own_commands_prepare_a_run_and_tell_the_clerk(inst
         return [str(Path(sys.executable).parent / here[0]), *here[1:]]
 
     # As compose passes them when the operator has set none.
-    installation.env |= {
+    empty.env |= {
         "EMAIL_URL": "",
         "EMAIL_FROM": "",
         "STORMWATER_PROXIES": "0",
         "STORMWATER_URL": "http://127.0.0.1:8000",
     }
-    installation.address_of(installation.start(command=command(services["web"]["command"])))
+    empty.address_of(empty.start(command=command(services["web"]["command"])))
     subprocess.run(command(services["web"]["healthcheck"]["test"][1:]), check=True)
-    installation.run("load_demo", "--parcels", 30, "--no-history")
+    empty.run("load_demo", "--parcels", 30, "--no-history")
     for name in ("worker", "scheduler"):
-        installation.start(command=command(services[name]["command"]))
+        empty.start(command=command(services[name]["command"]))
 
-    wait_for(lambda: installation.outbox().count("is ready for you to review") == 2, pause=0.3)
+    wait_for(lambda: empty.outbox().count("is ready for you to review") == 2, pause=0.3)
 
-    assert sorted(installation.rows("SELECT period, status FROM billing_run")) == [
+    assert sorted(empty.rows("SELECT period, status FROM billing_run")) == [
         ("2026-Q4", "previewed"),
         ("2027", "previewed"),
     ]
-    assert "To: clerk@example.org" in installation.outbox()
+    assert "To: clerk@example.org" in empty.outbox()
     assert services["web"]["ports"] == ["127.0.0.1:8000:8000"]
