@@ -60,7 +60,9 @@ def bill_pdf(bill: Bill, today: date) -> bytes:
 
 def print_order(mailing: Mailing) -> list[int]:
     """An owner's parcels come together, to share an envelope."""
-    bills = mailing.bills.filter(channel=Channel.BILL).values_list("addressee", "address", "parcel_number", "pk")
+    bills = mailing.bills.filter(channel=Channel.BILL, cancelled_date=None).values_list(
+        "addressee", "address", "parcel_number", "pk"
+    )
     return [
         pk
         for *_, pk in sorted(
