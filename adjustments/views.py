@@ -10,18 +10,13 @@ from parcels.models import Parcel
 from parcels.views import parcel_form
 from stormwater.core import clock
 from stormwater.core.access import requires
-from stormwater.core.forms import TextField
+from stormwater.core.forms import TextField, YesOrNoField
 from stormwater.core.models import User
 from stormwater.core.roles import Permission
 
 
 class ReviewForm(forms.Form):
-    keep = forms.TypedChoiceField(
-        label="From today, the adjustment",
-        choices=[("yes", "Stays"), ("no", "Ends")],
-        coerce="yes".__eq__,
-        widget=forms.RadioSelect,
-    )
+    keep = YesOrNoField(label="From today, the adjustment", choices=[("yes", "Stays"), ("no", "Ends")])
     note = TextField(label="Reason", max_length=300)
 
 

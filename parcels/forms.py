@@ -7,7 +7,7 @@ from parcels.imports.reading import LONGEST_TEXT, MOST
 from parcels.roll import LABELS
 from parcels.rules import CHANNELS
 from stormwater.core import casefiles, clock
-from stormwater.core.forms import DateField, FileField, NumberField, ReasonForm, TextField
+from stormwater.core.forms import DateField, FileField, NumberField, ReasonForm, TextField, YesOrNoField
 
 # Further off than this, a date is a mistyped year.
 AHEAD = 2 * 366
@@ -111,11 +111,9 @@ class ExcuseForm(ReasonForm):
 
 
 class TwinForm(ReasonForm):
-    is_copy = forms.TypedChoiceField(
+    is_copy = YesOrNoField(
         label="Which is it?",
         choices=[("no", "A different parcel. Bill it."), ("yes", "A miskeyed copy. Never bill it.")],
-        coerce="yes".__eq__,
-        widget=forms.RadioSelect,
     )
     field_order = ["is_copy"]
 

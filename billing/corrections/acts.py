@@ -11,7 +11,7 @@ from billing.bills.models import Bill
 from billing.bills.services import add_other_bill
 from billing.corrections.models import Correction
 from billing.ledger.models import Code, Entry
-from billing.ledger.queries import net, standing
+from billing.ledger.queries import standing
 from billing.ledger.services import open_accounts, post_entry, reverse_entries
 from billing.payments import queries as payments
 from billing.payments.models import Payment, PaymentPart
@@ -40,6 +40,11 @@ def _parcel(correction: Correction) -> Parcel:
     assert correction.parcel, "this kind of correction is on an account"
     lock_parcels([correction.parcel.pk])
     return correction.parcel
+
+
+def _post_to_account(parcel: Parcel, *, booked_date: date, actor: User, **entry: Any) -> None:
+    post_entry(account_id=open_accounts([parcel.pk])[parcel.pk], booked_date=booked_date, actor=actor, **entry)
+    reconcile(parcel_ids=[parcel.pk], day=booked_date, actor=actor)
 
 
 def _void_payment(correction: Correction, day: date, actor: User) -> tuple[Payment, list[PaymentPart]]:
@@ -77,8 +82,8 @@ def return_check(correction: Correction, day: date, actor: User) -> None:
     for parcel in parcels:
         if fee:
             bill = add_other_bill(parcel=parcel, kind=Bill.Kind.FEE, cents=fee, day=returned, due_date=returned)
-            links: dict[str, Any] = {"account_id": bill.account_id, "bill_id": bill.pk, "memo": str(payment)}
-            post_entry(
+            _post_to_account(
+                parcel,
                 key=f"fee:{payment.pk}",
                 kind=Entry.Kind.FEE,
                 debit=Code.RECEIVABLE,
@@ -87,9 +92,9 @@ def return_check(correction: Correction, day: date, actor: User) -> None:
                 day=returned,
                 booked_date=day,
                 actor=actor,
-                **links,
+                bill_id=bill.pk,
+                memo=str(payment),
             )
-            reconcile(parcel_ids=[parcel.pk], day=day, actor=actor)
         reference = f" ({payment.get_method_display().lower()} {payment.reference})" if payment.reference else ""
         body = [
             f"Your bank returned your payment of {show_cents(payment.cents)}{reference}, which we received on "
@@ -165,7 +170,7 @@ def off_roll(correction: Correction, day: date, actor: User) -> None:
     part = _settle_waiting(correction, f"Taken off the tax roll on {in_words(day)}.", day, actor)
     certified = payments.certifications(payments.with_parents(part.parcel_id or 0), part.payment.received_date)
     latest = certified.order_by("effective_date").last()
-    left = int(certified.aggregate(cents=net(Code.DUE_FROM_TAX_ROLL))["cents"])
+    left = payments.certified_cents(part.parcel_id or 0, part.payment.received_date)
     if latest is None or part.cents > left:
         raise Refusal(f"Only {show_cents(left)} of this parcel's arrears is on the tax roll.", field="cents")
     post_entry(
@@ -191,8 +196,8 @@ def refund(correction: Correction, day: date, actor: User) -> None:
     parcel = _parcel(correction)
     _check_amount(correction, replay_of(parcel.pk, day).credit, "that the account is in credit")
     bill = add_other_bill(parcel=parcel, kind=Bill.Kind.REFUND, cents=correction.cents, day=day)
-    links: dict[str, Any] = {"account_id": bill.account_id, "bill_id": bill.pk, "memo": correction.reason}
-    post_entry(
+    _post_to_account(
+        parcel,
         key=f"refund:{correction.pk}",
         kind=Entry.Kind.REFUND,
         debit=Code.RECEIVABLE,
@@ -200,17 +205,18 @@ def refund(correction: Correction, day: date, actor: User) -> None:
         cents=bill.cents,
         day=day,
         actor=actor,
-        **links,
+        booked_date=day,
+        bill_id=bill.pk,
+        memo=correction.reason,
     )
-    reconcile(parcel_ids=[parcel.pk], day=day, actor=actor)
 
 
 def open_with_credit(correction: Correction, day: date, actor: User) -> None:
     parcel = _parcel(correction)
     if correction.cents <= 0:
         raise Refusal("The amount must be more than zero.", field="cents")
-    links: dict[str, Any] = {"account_id": open_accounts([parcel.pk])[parcel.pk], "memo": correction.reason}
-    post_entry(
+    _post_to_account(
+        parcel,
         key=f"credit:{correction.pk}",
         kind=Entry.Kind.OPENING,
         debit=Code.OPENING,
@@ -218,9 +224,9 @@ def open_with_credit(correction: Correction, day: date, actor: User) -> None:
         cents=correction.cents,
         day=day,
         actor=actor,
-        **links,
+        booked_date=day,
+        memo=correction.reason,
     )
-    reconcile(parcel_ids=[parcel.pk], day=day, actor=actor)
 
 
 def forgive(correction: Correction, day: date, actor: User) -> None:

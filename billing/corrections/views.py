@@ -19,7 +19,7 @@ from parcels.models import Parcel
 from stormwater.core import clock
 from stormwater.core.access import actor_of, requires
 from stormwater.core.errors import Refusal
-from stormwater.core.forms import DateField, MoneyField, ReasonForm, TextField, form_page
+from stormwater.core.forms import DateField, MoneyField, ReasonForm, TextField, YesOrNoField, form_page
 from stormwater.core.lists import Listing, list_page
 from stormwater.core.money import show_cents
 from stormwater.core.roles import Permission
@@ -81,22 +81,12 @@ class RebillForm(ReasonForm):
 
 
 class DecisionForm(forms.Form):
-    approve = forms.TypedChoiceField(
-        label="Your decision",
-        choices=[("yes", "Approve"), ("no", "Decline")],
-        coerce="yes".__eq__,
-        widget=forms.RadioSelect,
-    )
+    approve = YesOrNoField(label="Your decision", choices=[("yes", "Approve"), ("no", "Decline")])
     note = TextField(label="Note", required=False, max_length=500)
 
 
 class WithdrawalForm(DecisionForm):
-    approve = forms.TypedChoiceField(
-        label="You asked for this, so you can only",
-        choices=[("no", "Withdraw it")],
-        coerce="yes".__eq__,
-        widget=forms.RadioSelect,
-    )
+    approve = YesOrNoField(label="You asked for this, so you can only", choices=[("no", "Withdraw it")])
 
 
 def _ask(

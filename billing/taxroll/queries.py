@@ -78,18 +78,21 @@ def arrears_of(year: int, notice_day: date) -> list[Arrears]:
     return trial_list(notice_day, certified or max(notice_day, assessed_through()))
 
 
-def in_ledger(year: int, last_entry_id: int | None = None) -> Counter[tuple[int, str]]:
-    """Cents by parcel and kind that the ledger has for a December's tax bill."""
-    entries = Entry.objects.filter(pk__lte=last_entry_id) if last_entry_id is not None else Entry.objects.all()
-    kinds = {
+def _entries_by_kind(year: int) -> dict[str, Q]:
+    return {
         "annual": Q(kind=Entry.Kind.CHARGE, bill__period=str(year + 1)),
         "delinquent": Q(kind=Entry.Kind.CERTIFIED, effective_date__year=year),
         "assessment": Q(kind=Entry.Kind.ASSESSMENT, effective_date__year=year),
     }
+
+
+def in_ledger(year: int, last_entry_id: int | None = None) -> Counter[tuple[int, str]]:
+    """Cents by parcel and kind that the ledger has for a December's tax bill."""
+    entries = Entry.objects.filter(pk__lte=last_entry_id) if last_entry_id is not None else Entry.objects.all()
     return +Counter(
         {
             (parcel_id, kind): int(cents)
-            for kind, condition in kinds.items()
+            for kind, condition in _entries_by_kind(year).items()
             for parcel_id, cents in entries.filter(condition)
             .values_list("account__parcel")
             .annotate(cents=net(Code.DUE_FROM_TAX_ROLL))
@@ -139,10 +142,8 @@ def latest_file(year: int) -> CountyFile | None:
 
 def has_changed_since(sent: CountyFile) -> bool:
     """A quick look at the ledger alone, for the home page."""
-    ours = Q(kind=Entry.Kind.CHARGE, bill__period=str(sent.year + 1)) | Q(
-        kind=Entry.Kind.CERTIFIED, effective_date__year=sent.year
-    )
-    return Entry.objects.filter(ours, pk__gt=sent.last_entry_id).exists()
+    kinds = _entries_by_kind(sent.year)
+    return Entry.objects.filter(kinds["annual"] | kinds["delinquent"], pk__gt=sent.last_entry_id).exists()
 
 
 def settled(year: int) -> int:

@@ -85,6 +85,13 @@ class TextField(forms.CharField):
         return (tidy if self.rows > 1 else one_line)(super().to_python(value) or "")
 
 
+class YesOrNoField(forms.TypedChoiceField):
+    """Radio buttons in the page's own words, cleaned to a bool."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(coerce=lambda chosen: chosen == "yes", widget=forms.RadioSelect, **options)
+
+
 class FileField(forms.FileField):
     """The page checks the size too, so that nobody waits for an upload that will be refused."""
 
