@@ -1,15 +1,172 @@
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
+from datetime import date
 from decimal import Decimal
+from typing import NamedTuple
 
-from adjustments.models import Multiplier
+from django.db.models import Prefetch, QuerySet
+
+from adjustments import rules
+from adjustments.models import Adjustment, Budget, Criteria, Grant, Multiplier, Recertification, Review
+from parcels.cases.workflows import with_decisions
+from parcels.models import Facility
+from parcels.queries import class_rules, is_sold, statements_of
+from parcels.roll import Facts, Law, fold
+from stormwater.core.calendar import in_words
 from stormwater.core.dated import Timeline
+from stormwater.core.deadlines.clocks import Days, Limit
+from stormwater.core.money import show_number
+from stormwater.core.settings import Settings
+
+SOLD = "The parcel has been sold since this was granted."
 
 
-def multipliers_of(parcel_ids: Collection[int]) -> dict[int, Timeline[Decimal]]:
+class Adjusted(NamedTuple):
+    multiplier: Decimal
+    # For the bill.
+    granted: str
+
+
+def multipliers_of(parcel_ids: Collection[int]) -> dict[int, Timeline[Adjusted]]:
     """Absent means no adjustment. A failed look-up raises, and must never be read as absent."""
     found = defaultdict(list)
     rows = Multiplier.standing().filter(parcel__among=parcel_ids)
-    for parcel_id, day, multiplier in rows.values_list("parcel", "effective_date", "multiplier"):
-        found[parcel_id].append((day, multiplier))
+    for parcel_id, day, multiplier, granted, citation in rows.values_list(
+        "parcel", "effective_date", "multiplier", "grant__granted_date", "grant__citation"
+    ):
+        words = f"Adjustment granted on {in_words(granted)} ({citation})." if multiplier < 1 else ""
+        found[parcel_id].append((day, Adjusted(multiplier, words)))
     return {parcel_id: Timeline(dated) for parcel_id, dated in found.items()}
+
+
+def provisions_on(settings: Settings, day: date) -> rules.Provisions:
+    return rules.Provisions(
+        settings.get("adjustments.grounds", day) or [],
+        settings.get("adjustments.nonresidential_class", day) or "",
+        settings.get("adjustments.impoundments_before", day),
+        settings.get("adjustments.citation", day) or "adjustments",
+    )
+
+
+def shares_by_year() -> dict[int, rules.Shares]:
+    return {budget.year: budget.shares for budget in Budget.objects.all()}
+
+
+def criteria_on(day: date) -> Criteria | None:
+    return Criteria.objects.filter(effective_date__lte=day).last()
+
+
+def features_of(facilities: Iterable[Facility]) -> tuple[rules.Feature, ...]:
+    basins = (Facility.Kind.RETENTION, Facility.Kind.DETENTION)
+    return tuple(
+        rules.Feature(f.pk, f.name, f.kind == Facility.Kind.NATURAL, f.kind in basins, f.built_date, f.required_by)
+        for f in facilities
+        if not f.voided_at
+    )
+
+
+def class_name(facts: Facts, settings: Settings, day: date) -> str:
+    rule = Law(class_rules(settings), Timeline()).rule(facts.customer_class, day)
+    return rule.name if rule else ""
+
+
+def adjustments() -> QuerySet[Adjustment]:
+    return with_decisions(Adjustment.objects.all()).prefetch_related(
+        Prefetch("parcel__multipliers", Multiplier.standing().select_related("grant", "decision")),
+        Prefetch("recertifications", Recertification.objects.select_related("review")),
+        "parcel__ownerships",
+    )
+
+
+def live_row(adjustment: Adjustment, day: date) -> Multiplier | None:
+    """Its multiplier that is in force on a day or still to start, unless a decision to end it has been made."""
+    rows = [
+        row
+        for row in adjustment.parcel.multipliers.all()
+        if (row.decision.decided_date if row.decision else row.grant.granted_date) <= day
+    ]
+    ours = [row for row in rows if row.grant.adjustment_id == adjustment.pk]
+    if not ours or ours[-1].multiplier == 1:
+        return None
+    later = rows[rows.index(ours[-1]) + 1 :]
+    return None if any(row.effective_date <= max(day, ours[-1].effective_date) for row in later) else ours[-1]
+
+
+def latest_grant(adjustment: Adjustment) -> Grant | None:
+    return adjustment.grants.filter(decision__voided_at=None).last()
+
+
+def unreviewed(adjustment: Adjustment) -> Recertification | None:
+    filings = adjustment.recertifications.all()
+    return next((filing for filing in filings if not filing.review or filing.review.voided_at), None)
+
+
+def last_certified(adjustment: Adjustment, grant: Grant) -> date:
+    accepted = [
+        filing.received_date
+        for filing in adjustment.recertifications.all()
+        if filing.review and not filing.review.voided_at
+    ]
+    return max([grant.granted_date, adjustment.recertified_date or date.min, *accepted])
+
+
+def time_to_recertify(adjustment: Adjustment, grant: Grant, days: Days, day: date) -> Limit | None:
+    """Every five years (M), counted from the grant and then from each filing."""
+    start, years = last_certified(adjustment, grant), days.get("adjustments.recertify_years", day)
+    event = "the grant" if start == grant.granted_date else "the last recertification"
+    return days.years_after(start, years, event) if years else None
+
+
+class InForce(NamedTuple):
+    adjustment: Adjustment
+    row: Multiplier
+    facts: Facts
+    # What has changed that could be a reason to revoke it.
+    doubts: list[str]
+    # What has changed that is only pointed out.
+    cautions: list[str]
+
+    @property
+    def flags(self) -> list[str]:
+        return [*self.doubts, *self.cautions]
+
+
+def in_force(day: date, **filters: object) -> Iterator[InForce]:
+    """Every live adjustment, with what has changed since that the director has not reviewed. Nothing is applied."""
+    cases = adjustments().filter(grants__isnull=False, **filters).distinct().order_by("parcel__sort_key", "pk")
+    live = [(case, row) for case in cases if (row := live_row(case, day))]
+    settings, shares = Settings(), shares_by_year().get(day.year)
+    provisions, law = provisions_on(settings, day), Law(class_rules(settings), Timeline())
+    statements = statements_of({case.parcel_id for case, _ in live})
+    features = {f.id: f for f in features_of(Facility.objects.filter(parcel__among=statements))}
+    reviews = Review.objects.filter(decision__voided_at=None).values_list("decision__case", "flags")
+    seen = {(case_id, flag) for case_id, flags in reviews for flag in flags}
+    for case, row in live:
+        facts, grant = fold(statements[case.parcel_id]).on(day) or Facts(), row.grant
+        rule = law.rule(facts.customer_class, day)
+        doubts = [provisions.wrong_class(letter, rule.name) for letter in grant.grounds if rule]
+        cautions = []
+        for portion in grant.portions:
+            bars = [
+                provisions.bar(features[pk]) if pk in features else "A facility that earned it has been removed."
+                for pk in portion["facilities"]
+            ]
+            doubts += bars if all(bars) else []
+            floor = rules.lowest(portion["ground"], shares, system_is_smaller=rules.SMALLER_SYSTEM in grant.findings)
+            if floor.multiplier and Decimal(portion["multiplier"]) < floor.multiplier:
+                cautions.append(
+                    f"The {day.year} budget puts the lowest multiplier on ground {portion['ground']} at "
+                    f"{show_number(floor.multiplier)}, which is above this one. It stands as granted."
+                )
+        if grant.parcel_sqft and facts.impervious_sqft != grant.parcel_sqft:
+            cautions.append(
+                f"Its areas were averaged over {show_number(grant.parcel_sqft)} sq ft, and the parcel now has "
+                f"{show_number(facts.impervious_sqft or 0)}. A new request would work it out again."
+            )
+        fresh = [
+            [flag for flag in dict.fromkeys(flags) if flag and (case.pk, flag) not in seen]
+            for flags in (doubts, cautions)
+        ]
+        if is_sold(case.parcel, case.ownership_id, day) or (case.former_id and not case.decided):
+            fresh[0].insert(0, SOLD)
+        yield InForce(case, row, facts, *fresh)

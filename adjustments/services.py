@@ -1,31 +1,280 @@
+"""A request for an adjustment, from its receipt to its determination (K)."""
+
+from collections.abc import Collection, Sequence
 from datetime import date
 from decimal import Decimal
+from typing import Any
 
 from django.db import transaction
 
-from adjustments.models import Multiplier
-from parcels.models import Ownership, Parcel
+from adjustments import grants, queries, rules
+from adjustments.grants import Proposal
+from adjustments.models import Adjustment, DrainageArea, Grant
+from parcels.cases import services as cases
+from parcels.cases.models import Decision
+from parcels.cases.services import Filing, Ruling
+from parcels.improvements import record_improvement
+from parcels.models import Facility, Parcel
+from parcels.queries import ownership_on
 from parcels.services import lock_parcels
+from stormwater.core import casefiles
+from stormwater.core.calendar import DAY, in_words
+from stormwater.core.deadlines.clocks import Days
 from stormwater.core.errors import Refusal
-from stormwater.core.models import Source, User
-from stormwater.core.roles import Permission
+from stormwater.core.models import Letter, User
+from stormwater.core.money import show_number
+from stormwater.core.roles import Permission, Role
+from stormwater.core.text import listed
+
+Stage = Adjustment.Stage
+UNDECIDED = [Stage.RECEIVED, Stage.WAITING, Stage.COMPLETE, Stage.RECOMMENDED]
+OUTCOMES = {"granted": "Granted", "in_part": "Granted in part", "denied": "Denied"}
+
+
+def _check_claim(
+    parcel: Parcel, grounds: Collection[str], facilities: Collection[Facility], days: Days, day: date, field: str
+) -> None:
+    """A request that cannot succeed is still taken: the customer is owed a written denial."""
+    allowed = queries.provisions_on(days.settings, day).grounds
+    if not allowed:
+        raise Refusal("The ordinance's settings allow no adjustments.")
+    if not grounds or set(grounds) - set(allowed):
+        raise Refusal(f"Choose from the ordinance's grounds: {listed(allowed, 'or')}.", field=field)
+    if any(facility.parcel_id != parcel.pk or facility.voided_at for facility in facilities):
+        raise Refusal("A facility must be one of this parcel's.", field="facilities")
+
+
+def _check_asked(multiplier: Decimal | None) -> None:
+    if multiplier is not None and not (0 <= multiplier < 1 and multiplier == round(multiplier, rules.PLACES)):
+        raise Refusal("A multiplier is the share still paid, so less than 1, such as 0.6.", field="asked_multiplier")
 
 
 @transaction.atomic
-def record_multiplier(
-    *, parcel: Parcel, multiplier: Decimal, effective_date: date, note: str, actor: User
-) -> Multiplier:
-    """`effective_date` is its first day. It never changes a charge that is already posted."""
-    actor.require(Permission.DECIDE)
-    if not 0 <= multiplier <= 1 or multiplier != round(multiplier, 6):
-        raise Refusal("A multiplier is from 0 to 1, with up to six decimal places.", field="multiplier")
+def request_adjustment(
+    *,
+    parcel: Parcel,
+    filing: Filing,
+    grounds: Sequence[str],
+    facilities: Collection[Facility] = (),
+    asked_multiplier: Decimal | None = None,
+    today: date,
+    actor: User,
+) -> Adjustment:
+    actor.require(Permission.FILE_CASES)
+    days = Days()
+    cases.check_filing(filing, today=today)
+    _check_claim(parcel, grounds, facilities, days, today, "grounds")
+    _check_asked(asked_multiplier)
     lock_parcels([parcel.pk])
-    return Multiplier.objects.create(
-        parcel=parcel,
-        ownership=Ownership.standing().filter(parcel=parcel, effective_date__lte=effective_date).last(),
-        multiplier=multiplier,
-        effective_date=effective_date,
-        source=Source.DECISION,
-        source_note=note,
-        recorded_by=actor,
+    same_owner = Adjustment.objects.filter(parcel=parcel, ownership=ownership_on(parcel, filing.received_date))
+    if pending := same_owner.filter(stage__in=UNDECIDED).first():
+        raise Refusal(f"Request {pending} for this parcel is not yet determined. Add to that one.")
+    adjustment = cases.open_case(
+        Adjustment, parcel=parcel, filing=filing, stage=Stage.RECEIVED, days=days, actor=actor,
+        grounds=sorted(set(grounds)), asked_multiplier=asked_multiplier,
+    )  # fmt: skip
+    adjustment.facilities.set(facilities)
+    text = f"A request for an adjustment was received on {in_words(filing.received_date)}."
+    cases.announce(adjustment, text, Role.DIRECTOR, actor=actor)
+    cases.keep_files(adjustment, filing.attachments, "With the request", actor=actor)
+    return adjustment
+
+
+@transaction.atomic
+def amend_request(
+    *,
+    adjustment: Adjustment,
+    grounds: Sequence[str],
+    facilities: Collection[Facility] = (),
+    asked_multiplier: Decimal | None = None,
+    today: date,
+    actor: User,
+) -> None:
+    actor.require(Permission.FILE_CASES)
+    days = Days()
+    adjustment = cases.begin_move(adjustment, "amend", days=days, today=today)
+    _check_claim(adjustment.parcel, grounds, facilities, days, today, "grounds")
+    _check_asked(asked_multiplier)
+    adjustment.grounds, adjustment.asked_multiplier = sorted(set(grounds)), asked_multiplier
+    adjustment.save()
+    adjustment.facilities.set(facilities)
+    asked = "" if asked_multiplier is None else f", for a multiplier of {show_number(asked_multiplier)}"
+    named = listed(map(str, facilities)) or "no facility"
+    casefiles.log(
+        adjustment.case_file, f"Now on ground {listed(adjustment.grounds)}, with {named}{asked}.", actor=actor
     )
+
+
+@transaction.atomic
+def add_facility(*, adjustment: Adjustment, today: date, actor: User, **values: Any) -> None:
+    """One that is new to the parcel's records."""
+    actor.require(Permission.FILE_CASES)
+    adjustment = cases.begin_move(adjustment, "amend", days=Days(), today=today)
+    facility = record_improvement(row=Facility(parcel=adjustment.parcel), actor=actor, **values)
+    adjustment.facilities.add(facility)
+    casefiles.log(adjustment.case_file, f"Added the facility {facility.description}.", actor=actor)
+
+
+@transaction.atomic
+def add_drainage_area(
+    *,
+    adjustment: Adjustment,
+    name: str,
+    impervious_sqft: Decimal,
+    ground: str,
+    facilities: Collection[Facility] = (),
+    today: date,
+    actor: User,
+) -> DrainageArea:
+    actor.require(Permission.FILE_CASES)
+    days = Days()
+    adjustment = cases.begin_move(adjustment, "amend", days=days, today=today)
+    _check_claim(adjustment.parcel, [ground], facilities, days, today, "ground")
+    if impervious_sqft <= 0:
+        raise Refusal("It must be more than zero.", field="impervious_sqft")
+    if not name or adjustment.areas.filter(voided_at=None, name=name).exists():
+        raise Refusal("Give each area a name of its own.", field="name")
+    area = adjustment.areas.create(name=name, impervious_sqft=impervious_sqft, ground=ground, recorded_by=actor)
+    area.facilities.set(facilities)
+    text = f"Added the drainage area {name}, {show_number(impervious_sqft)} sq ft, on ground {ground}."
+    casefiles.log(adjustment.case_file, text, actor=actor)
+    return area
+
+
+@transaction.atomic
+def remove_drainage_area(*, area: DrainageArea, reason: str, today: date, actor: User) -> None:
+    actor.require(Permission.FILE_CASES)
+    adjustment = cases.begin_move(area.adjustment, "amend", days=Days(), today=today)
+    area.void(reason=reason, actor=actor)
+    casefiles.log(adjustment.case_file, f"Removed the drainage area {area.name}: {reason}", actor=actor)
+
+
+@transaction.atomic
+def ask_for_more(*, adjustment: Adjustment, materials: str, today: date, actor: User) -> Letter:
+    """The 30 days run from receipt of all that the director requires, so they start again."""
+    actor.require(Permission.DECIDE)
+    days = Days()
+    adjustment = cases.begin_move(adjustment, "ask", days=days, today=today)
+    if not materials.strip():
+        raise Refusal("Say what is needed.", field="materials")
+    was = f" It had been complete since {in_words(adjustment.complete_date)}." if adjustment.complete_date else ""
+    adjustment.stage, adjustment.asked_date, adjustment.complete_date = Stage.WAITING, today, None
+    adjustment.save()
+    casefiles.log(adjustment.case_file, f"Asked for more: {materials}{was}", actor=actor)
+    length = days.get("adjustments.decide_days", today)
+    values = {
+        "decider": days.body(Role.DIRECTOR, today),
+        "received": in_words(adjustment.received_date),
+        "materials": materials,
+        "time": length and f"You will have a written determination within {length} days of our receiving all of it.",
+    }
+    return cases.write_to_customer(adjustment, "adjustment_more", values, days=days, day=today, actor=actor)
+
+
+@transaction.atomic
+def mark_complete(*, adjustment: Adjustment, complete_date: date, today: date, actor: User) -> None:
+    actor.require(Permission.DECIDE)
+    adjustment = cases.begin_move(adjustment, "complete", days=Days(), today=today)
+    cases.check_day(
+        complete_date, today=today, earliest=adjustment.received_date, since="the request", field="complete_date"
+    )
+    adjustment.stage, adjustment.complete_date = Stage.COMPLETE, complete_date
+    adjustment.save()
+    casefiles.log(adjustment.case_file, f"All materials were received by {in_words(complete_date)}.", actor=actor)
+
+
+def _is_whole(adjustment: Adjustment, grant: Grant) -> bool:
+    areas = set(adjustment.areas.filter(voided_at=None).values_list("pk", flat=True))
+    covered = {portion["area"] for portion in grant.portions}
+    asked = adjustment.asked_multiplier
+    return (None in covered or covered == areas) and (asked is None or grant.multiplier <= asked)
+
+
+def _issue(
+    adjustment: Adjustment, ruling: Ruling, grant: Grant | None, *, days: Days, today: date, actor: User
+) -> Decision:
+    summary = f"The request is {OUTCOMES[ruling.outcome].lower()}."
+    if grant:
+        summary += f" {grants.word_grant(grant, days)}"
+    elif row := queries.live_row(adjustment, ruling.decided_date):
+        summary += f" What was granted before ends from {in_words(grants.end_date_of(row, ruling.decided_date))}."
+    decision = cases.decide(
+        adjustment,
+        "determination",
+        ruling,
+        summary=summary,
+        stage=Stage.DETERMINED,
+        next_right=grants.right_of_appeal(days, ruling.decided_date),
+        days=days,
+        today=today,
+        actor=actor,
+    )
+    if grant:
+        grants.save_grant(grant, decision, actor=actor)
+    else:
+        grants.end_grant(adjustment, decision, actor=actor)
+    return decision
+
+
+@transaction.atomic
+def determine(
+    *,
+    adjustment: Adjustment,
+    outcome: str,
+    reasons: str,
+    proposal: Proposal | None = None,
+    mailed_date: date | None = None,
+    today: date,
+    actor: User,
+) -> Decision:
+    """It is dated today, so that nothing can be granted for the past (L). Under G or H it is a recommendation."""
+    actor.require(Permission.DECIDE)
+    if outcome not in OUTCOMES:
+        raise Refusal("Grant it, grant it in part or deny it.", field="outcome")
+    days, ruling = Days(), Ruling(outcome, reasons, today, mailed_date or today)
+    adjustment = cases.begin_move(adjustment, "deny" if outcome == "denied" else "grant", days=days, today=today)
+    if outcome == "denied":
+        return _issue(adjustment, ruling, None, days=days, today=today, actor=actor)
+    proposal = proposal or Proposal({})
+    grant = grants.draft_grant(adjustment, proposal, days=days, day=today)
+    if outcome == "granted" and not _is_whole(adjustment, grant):
+        raise Refusal("This is less than was asked for, so it is a grant in part.", field="outcome")
+    body = days.get("adjustments.approved_by", today)
+    if not (body and rules.needs_approval(grants.portions_of(adjustment, proposal))):
+        return _issue(adjustment, ruling, grant, days=days, today=today, actor=actor)
+    name = days.body(body, today)
+    decision = cases.decide(
+        adjustment,
+        "recommendation",
+        ruling,
+        summary=f"A multiplier of {show_number(grant.multiplier)} is recommended ({grant.citation}).\n{grant.working}",
+        stage=Stage.RECOMMENDED,
+        next_right=f"Nothing changes until the {name} has voted. You will then be sent the determination, with any "
+        "right of appeal and its last day.",
+        days=days,
+        today=today,
+        actor=actor,
+    )
+    grants.save_grant(grant, decision, is_in_force=False, actor=actor)
+    cases.announce(adjustment, f"It needs a place on an agenda of the {name}.", Role.CLERK, actor=actor)
+    return decision
+
+
+@transaction.atomic
+def settle_recommendation(
+    *, adjustment: Adjustment, ruling: Ruling, proposal: Proposal | None, today: date, actor: User
+) -> Decision:
+    """The body's vote, which makes the determination. The adjustment runs from the vote, not the recommendation."""
+    actor.require(Permission.KEEP_MINUTES)
+    days, day = Days(), ruling.decided_date
+    adjustment = cases.begin_move(adjustment, "vote", days=days, today=today)
+    recommended = queries.latest_grant(adjustment)
+    assert recommended
+    if ruling.outcome == "rejected":
+        return _issue(adjustment, ruling._replace(outcome="denied"), None, days=days, today=today, actor=actor)
+    if ruling.outcome == "approved":
+        proposal = grants.proposal_of(recommended)._replace(start_date=max(day + DAY, recommended.start_date))
+    grant = grants.draft_grant(adjustment, proposal or Proposal({}), days=days, day=day)
+    is_whole = _is_whole(adjustment, grant) and adjustment.decided[-1].outcome == "granted"
+    outcome = "granted" if is_whole and grant.multiplier <= recommended.multiplier else "in_part"
+    return _issue(adjustment, ruling._replace(outcome=outcome), grant, days=days, today=today, actor=actor)

@@ -2,4 +2,20 @@ from django.urls import path
 
 from adjustments import views
 
-urlpatterns = [path("parcels/<int:pk>/multiplier/", views.review_multiplier, name="parcel_multiplier")]
+urlpatterns = [
+    path("adjustments/", views.in_force_list, name="adjustments"),
+    path("adjustments/import/", views.import_file, name="adjustments_import"),
+    path("adjustments/criteria/", views.policy_page, name="adjustment_policy"),
+    path("adjustments/criteria/new/", views.criteria, name="criteria_add"),
+    path("adjustments/budget/", views.budget, name="budget_add"),
+    path("adjustments/areas/<int:pk>/remove/", views.remove_area, name="drainage_area_remove"),
+    path("parcels/<int:pk>/adjustment/", views.request_adjustment, name="adjustment_request"),
+    path("cases/<slug:reference>/amend/", views.amend, name="adjustment_amend"),
+    path("cases/<slug:reference>/facility/", views.add_facility, name="adjustment_facility"),
+    path("cases/<slug:reference>/area/", views.add_area, name="adjustment_area"),
+    path("cases/<slug:reference>/ask/", views.ask, name="adjustment_ask"),
+    path("cases/<slug:reference>/complete/", views.complete, name="adjustment_complete"),
+    path("cases/<slug:reference>/recertify/", views.recertify, name="adjustment_recertify"),
+    path("cases/<slug:reference>/keep-or-revoke/", views.review, name="adjustment_review"),
+    path("cases/<slug:reference>/void/", views.void, name="adjustment_void"),
+]

@@ -1,37 +1,234 @@
-from decimal import Decimal
+"""The forms of an adjustment. Its page and the director's review need billing, and are in `desk`."""
 
-from django import forms
+from functools import partial
+from typing import Any
+
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
 
-from adjustments.models import Multiplier
-from adjustments.services import record_multiplier
+from adjustments import forms, imports, policy, queries, recertification, rules, services
+from adjustments.models import Adjustment, Budget, Criteria, DrainageArea
+from parcels.cases.views import case_form
+from parcels.improvement_views import FacilityForm
 from parcels.models import Parcel
-from parcels.views import parcel_form
 from stormwater.core import clock
-from stormwater.core.access import requires
-from stormwater.core.forms import TextField, YesOrNoField
-from stormwater.core.models import User
+from stormwater.core.access import actor_of, requires
+from stormwater.core.deadlines.clocks import Days
+from stormwater.core.forms import ReasonForm, TableFileForm, form_page
+from stormwater.core.lists import Listing, list_page
 from stormwater.core.roles import Permission
+from stormwater.core.tables.writing import Column
 
 
-class ReviewForm(forms.Form):
-    keep = YesOrNoField(label="From today, the adjustment", choices=[("yes", "Stays"), ("no", "Ends")])
-    note = TextField(label="Reason", max_length=300)
+def _find(reference: str) -> Adjustment:
+    return get_object_or_404(queries.adjustments(), reference=reference)
+
+
+@requires(Permission.FILE_CASES)
+def request_adjustment(request: HttpRequest, pk: int) -> HttpResponse:
+    parcel = get_object_or_404(Parcel, pk=pk)
+    return case_form(
+        request,
+        parcel,
+        partial(forms.RequestForm, parcel=parcel),
+        partial(services.request_adjustment, parcel=parcel, today=clock.today()),
+        "The request is on file, and the director has been told.",
+        "Enter a request for an adjustment",
+        intro="Drainage areas and new facilities are added on the next page.",
+        submit="File the request",
+    )
+
+
+@requires(Permission.FILE_CASES)
+def amend(request: HttpRequest, reference: str) -> HttpResponse:
+    case = _find(reference)
+    act = partial(services.amend_request, adjustment=case, today=clock.today())
+    initial = {"grounds": case.grounds, "asked_multiplier": case.asked_multiplier, "facilities": case.facilities.all()}
+    form = partial(forms.ClaimForm, parcel=case.parcel)
+    return case_form(request, case, form, act, "The request was changed.", "Change the request", initial=initial)
+
+
+@requires(Permission.FILE_CASES)
+def add_facility(request: HttpRequest, reference: str) -> HttpResponse:
+    case = _find(reference)
+    act = partial(services.add_facility, adjustment=case, today=clock.today())
+    return case_form(request, case, FacilityForm, act, "The facility was added.", "Add a facility")
+
+
+@requires(Permission.FILE_CASES)
+def add_area(request: HttpRequest, reference: str) -> HttpResponse:
+    case = _find(reference)
+    return case_form(
+        request,
+        case,
+        partial(forms.AreaForm, parcel=case.parcel),
+        partial(services.add_drainage_area, adjustment=case, today=clock.today()),
+        "The area was added.",
+        "Add a drainage area",
+        intro="With drainage areas, each gets its own multiplier and the rest of the parcel stays at 1.",
+        initial={"ground": case.grounds[0]},
+    )
+
+
+@requires(Permission.FILE_CASES)
+def remove_area(request: HttpRequest, pk: int) -> HttpResponse:
+    area = get_object_or_404(DrainageArea.standing(), pk=pk)
+    act = partial(services.remove_drainage_area, area=area, today=clock.today())
+    return case_form(
+        request, area.adjustment, ReasonForm, act, "It was removed.", f"Remove {area.name}", submit="Remove"
+    )
 
 
 @requires(Permission.DECIDE)
-def review_multiplier(request: HttpRequest, pk: int) -> HttpResponse:
-    parcel, today = get_object_or_404(Parcel, pk=pk), clock.today()
-    grant = get_object_or_404(Multiplier.standing().filter(parcel=parcel, effective_date__lte=today).reverse()[:1])
+def ask(request: HttpRequest, reference: str) -> HttpResponse:
+    case = _find(reference)
+    act = partial(services.ask_for_more, adjustment=case, today=clock.today())
+    done = "The letter is ready below. Print and mail it."
+    return case_form(request, case, forms.MoreForm, act, done, "Ask for more", submit="Write the letter")
 
-    def decide(*, keep: bool, note: str, actor: User) -> None:
-        record_multiplier(
-            parcel=parcel,
-            multiplier=grant.multiplier if keep else Decimal(1),
-            effective_date=today,
-            note=note,
-            actor=actor,
+
+@requires(Permission.DECIDE)
+def complete(request: HttpRequest, reference: str) -> HttpResponse:
+    case = _find(reference)
+    return case_form(
+        request,
+        case,
+        forms.CompleteForm,
+        partial(services.mark_complete, adjustment=case, today=clock.today()),
+        "The file is complete, and the time to decide is running.",
+        "Mark the file complete",
+        initial={"complete_date": None if case.asked_date else case.received_date},
+    )
+
+
+@requires(Permission.FILE_CASES)
+def recertify(request: HttpRequest, reference: str) -> HttpResponse:
+    case = _find(reference)
+    act = partial(recertification.file_recertification, adjustment=case, today=clock.today())
+    done = "The recertification is on file, and the director has been told."
+    return case_form(request, case, forms.RecertificationForm, act, done, "Enter a recertification", submit="File it")
+
+
+@requires(Permission.DECIDE)
+def review(request: HttpRequest, reference: str) -> HttpResponse:
+    case, today = _find(reference), clock.today()
+    standing, filing = next(queries.in_force(today, pk=case.pk), None), queries.unreviewed(case)
+
+    def act(**values: Any) -> object:
+        return recertification.review_adjustment(adjustment=case, today=today, **values).case
+
+    return case_form(
+        request,
+        case,
+        forms.ReviewForm,
+        act,
+        "The decision is recorded. Print and mail its letter.",
+        "Keep or revoke the adjustment",
+        template="cases/recertification.html",
+        standing=standing,
+        filing=filing,
+        limit=standing and queries.time_to_recertify(case, standing.row.grant, Days(), today),
+        attachments=case.case_file.attachments.filter(voided_at=None),
+        submit="Decide",
+    )
+
+
+@requires(Permission.DECIDE)
+def void(request: HttpRequest, reference: str) -> HttpResponse:
+    case = _find(reference)
+    act = partial(imports.void_imported, adjustment=case, today=clock.today())
+    intro = "For a line that was wrong in the file. It is as if it had never been imported, but posted bills stay."
+    return case_form(request, case, ReasonForm, act, "It was voided.", "Void the imported grant", intro=intro)
+
+
+def _page(request: HttpRequest, form: Any, act: Any, back: str, **page: Any) -> HttpResponse:
+    def save(values: dict[str, Any]) -> str:
+        said = act(**values, actor=actor_of(request))
+        messages.success(request, said if isinstance(said, str) else "It was saved.")
+        return reverse(back)
+
+    return form_page(request, form, save, back=reverse(back), **page)
+
+
+@requires(Permission.DECIDE)
+def import_file(request: HttpRequest) -> HttpResponse:
+    intro = (
+        "A CSV or Excel file with the columns parcel, multiplier, granted and ground. Add area_sqft for a drainage "
+        "area, and recertified for the day of the last recertification. One bad line refuses the whole file."
+    )
+    act = partial(imports.import_adjustments, today=clock.today())
+    return _page(
+        request, TableFileForm, act, "adjustments", title="Import grants in force", intro=intro, submit="Import"
+    )
+
+
+@requires(Permission.KEEP_BUDGET)
+def budget(request: HttpRequest) -> HttpResponse:
+    intro = "Enter how much of the year's user fee revenue goes toward each. Entering a year again replaces it."
+    initial = {"year": clock.today().year}
+    title = "Enter a year's budget shares"
+    return _page(
+        request, forms.BudgetForm, policy.record_budget, "adjustment_policy", title=title, intro=intro, initial=initial
+    )
+
+
+@requires(Permission.FILE_CASES)
+def criteria(request: HttpRequest) -> HttpResponse:
+    title = "Enter the board's criteria resolution"
+    return _page(request, forms.CriteriaForm, policy.record_criteria, "adjustment_policy", title=title)
+
+
+@requires(Permission.READ)
+def policy_page(request: HttpRequest) -> HttpResponse:
+    today, budgets = clock.today(), {row.year: row for row in Budget.objects.select_related("recorded_by")}
+    context = {
+        "title": "Criteria and budget shares",
+        "in_force": queries.criteria_on(today),
+        "resolutions": Criteria.objects.reverse().prefetch_related("case_file__attachments"),
+        "missing_year": None if today.year in budgets else today.year,
+        "budgets": [
+            (
+                row,
+                [(label, getattr(row, name)) for name, label in rules.SPENDING.items()],
+                [("C to F", rules.lowest("C", row.shares)), ("B", rules.lowest("B", row.shares))],
+            )
+            for row in reversed(budgets.values())
+        ],
+    }
+    return render(request, "cases/policy.html", context)
+
+
+@requires(Permission.READ)
+def in_force_list(request: HttpRequest) -> HttpResponseBase:
+    today, days, rows = clock.today(), Days(), []
+    for found in queries.in_force(today):
+        case, grant = found.adjustment, found.row.grant
+        limit = queries.time_to_recertify(case, grant, days, today)
+        rows.append(
+            {
+                "reference": case.reference,
+                "parcel": case.parcel.number,
+                "owner": found.facts.owner,
+                "ground": ", ".join(grant.grounds),
+                "multiplier": grant.multiplier,
+                "granted": grant.granted_date,
+                "recertify_by": limit and limit.due_date,
+                "to_review": " ".join(found.flags),
+            }
         )
-
-    return parcel_form(request, parcel, ReviewForm, decide, "The review was recorded.", "Review the adjustment")
+    columns = [
+        Column("reference", "Case", link=lambda row: reverse("case", args=[row["reference"]])),
+        Column("parcel", "Parcel"),
+        Column("owner", "Owner"),
+        Column("ground", "Ground"),
+        Column("multiplier", "Multiplier", "number"),
+        Column("granted", "Granted", "date"),
+        Column("recertify_by", "Recertify by", "date"),
+        Column("to_review", "To review"),
+    ]
+    rows.sort(key=lambda row: not row["to_review"])
+    listing = Listing("Adjustments in force", columns, rows, "None. The director can import grants made earlier.")
+    return list_page(request, "cases/in_force.html", listing)

@@ -7,11 +7,12 @@ from billing.ledger.models import Account, Allocation, Entry
 from billing.payments.models import Deposit, Payment, PaymentPart
 from billing.penalties.models import Hold, Notice, PenaltyDay, Relief, RollYear
 from billing.rates.models import RateSchedule, SpecialCharge
+from billing.refunds.models import Refund
 from billing.runs.models import Run, RunItem
 from billing.taxroll.models import CountyFile, Settlement, SpecialAssessment
 
 __all__ = [
     "Account", "Allocation", "Bill", "BillLine", "Correction", "CountyFile", "Deposit", "Entry", "Hold", "Lineage",
-    "Mailing", "Notice", "Payment", "PaymentPart", "PaymentPlan", "PenaltyDay", "RateSchedule", "Relief",
+    "Mailing", "Notice", "Payment", "PaymentPart", "PaymentPlan", "PenaltyDay", "RateSchedule", "Refund", "Relief",
     "ReturnedMail", "RollYear", "Run", "RunItem", "Settlement", "SpecialAssessment", "SpecialCharge", "Terms",
 ]  # fmt: skip

@@ -1,5 +1,5 @@
 from billing.taxroll.layout import read_columns
-from stormwater.core.settings import Spec, declare
+from stormwater.core.settings import BODY_CHOICES, Spec, declare
 
 declare(
     "terms",
@@ -19,9 +19,16 @@ declare(
         most=50,
     ),
     Spec("tax_roll.lien_statute", "Statute under which unpaid charges are a lien", most=50),
+)
+declare(
+    "protest",
+    "Challenges of a charge",
     Spec("protest.days", "Days to challenge a charge, from payment under protest", "whole", most=365),
     Spec("protest.filed_with", "A challenge is filed with", most=50),
-    Spec("protest.decided_by", "A challenge is decided by", most=50),
+    Spec("protest.decided_by", "A challenge is decided by", "choice", choices=BODY_CHOICES),
+    Spec("protest.appeal_to", "That decision can be appealed to", "choice", choices=BODY_CHOICES),
+    Spec("protest.appeal_days", "Days to appeal, from the decision", "whole", most=365),
+    Spec("protest.citation", "Where the ordinance says so", most=80),
 )
 declare(
     "runs",

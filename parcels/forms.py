@@ -118,15 +118,11 @@ class TwinForm(ReasonForm):
     field_order = ["is_copy"]
 
 
-class NoteForm(forms.Form):
-    text = TextField(label="Note", max_length=5_000, rows=5, help_text="Staff can read it. It cannot be changed later.")
-
-
 class AttachmentForm(forms.Form):
     file = FileField(
         label="File",
         most_bytes=casefiles.MOST_ATTACHMENT_BYTES,
-        accept=casefiles.ATTACHMENT_TYPES.replace(" ", ","),
+        accept=",".join(casefiles.ATTACHMENT_TYPES),
         help_text="A PDF, an image or an office file, up to 25 MB.",
     )
     description = TextField(label="What it is", required=False)

@@ -2,7 +2,9 @@ from django.db import models
 from django.urls import reverse
 
 from parcels import numbers
+from parcels.cases.models import Case, Decision  # noqa: F401
 from parcels.rules import CHANNELS
+from stormwater.core.calendar import in_words
 from stormwater.core.models import CaseFile, DatedRow, Job, Recorded, User, Voidable, document_path
 
 
@@ -117,3 +119,42 @@ class TwinReview(Recorded):
     twin = models.ForeignKey(Parcel, models.PROTECT, related_name="+")
     decided_at = models.DateTimeField(null=True)
     decided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+
+
+class Facility(Voidable):
+    """Something on a parcel that holds or treats stormwater."""
+
+    class Kind(models.TextChoices):
+        RETENTION = "retention", "Retention basin or pond"
+        DETENTION = "detention", "Detention basin or tank"
+        INFILTRATION = "infiltration", "Rain garden, swale or infiltration bed"
+        OTHER = "other", "Another practice, such as permeable pavement"
+        NATURAL = "natural", "Natural wetland, lake or floodplain"
+
+    parcel = models.ForeignKey(Parcel, models.PROTECT, related_name="facilities")
+    name = models.CharField(max_length=80)
+    kind = models.CharField(max_length=12, choices=Kind)
+    built_date = models.DateField(null=True)
+    # The regulation that required it. Empty for one that was built by choice.
+    required_by = models.TextField(default="")
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def description(self) -> str:
+        built = f", built {in_words(self.built_date)}" if self.built_date else ""
+        required = f", required by {self.required_by}" if self.required_by else ""
+        return f"{self.name} ({self.get_kind_display().lower()}{built}{required})"
+
+
+class Construction(Voidable):
+    """A new or expanded building, driveway or other structure."""
+
+    parcel = models.ForeignKey(Parcel, models.PROTECT, related_name="constructions")
+    name = models.CharField(max_length=120)
+    completed_date = models.DateField(null=True)
+
+    @property
+    def description(self) -> str:
+        return f"{self.name} ({f'completed {in_words(self.completed_date)}' if self.completed_date else 'under way'})"

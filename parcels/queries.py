@@ -64,6 +64,22 @@ def statements_of(parcel_ids: Collection[int]) -> dict[int, list[Statement]]:
     return found
 
 
+def facts_of(parcel: Parcel, day: date) -> Facts:
+    return fold(statements_of([parcel.pk])[parcel.pk]).on(day) or Facts()
+
+
+def ownership_on(parcel: Parcel, day: date) -> Ownership | None:
+    """Before the first known owner's date, that owner."""
+    owners = Ownership.standing().filter(parcel=parcel)
+    return owners.filter(effective_date__lte=day).last() or owners.first()
+
+
+def is_sold(parcel: Parcel, ownership_id: int | None, day: date) -> bool:
+    """Whether an owner has been followed by another. It reads `parcel.ownerships`, which may be prefetched."""
+    chain = [row.pk for row in parcel.ownerships.all() if not row.voided_at and row.effective_date <= day]
+    return ownership_id != chain[-1] if ownership_id in chain else len(chain) > 1
+
+
 def _histories(parcels: QuerySet[Parcel]) -> dict[int, History]:
     rows = list(parcels.values_list("pk", "number", "key"))
     statements = statements_of([pk for pk, _, _ in rows])

@@ -11,6 +11,7 @@ from enum import StrEnum
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+from parcels.addresses import has_zip_code
 from parcels.numbers import sort_key
 from parcels.rules import ClassRule, Count, Held, check_dwelling_units, count_erus, show_erus
 from stormwater.core.calendar import in_words
@@ -20,6 +21,7 @@ from stormwater.core.text import count_of, quoted
 
 # An assumption never replaces a known value, and only a determination replaces a determination.
 RANKS = {"assumed": -1, "decision": 1}
+NO_OWNER = "Property owner"
 _NOTHING: Timeline[Any] = Timeline()
 
 
@@ -54,6 +56,14 @@ LABELS = {
     "site_percent": "Declared share of the site",
     "channel": "Channel",
 }
+
+
+def address_of(facts: Facts, city_line: str = "") -> str:
+    """Bills go to the owner (billing, B): at the mailing address, or else at the site."""
+    address = facts.mailing_address or facts.site_address or ""
+    if address and not facts.mailing_address and city_line and not has_zip_code(address):
+        return f"{address}\n{city_line}"
+    return address
 
 
 class Statement(NamedTuple):

@@ -1,7 +1,9 @@
 from django.urls import path
 
-from parcels import views
+from parcels import improvement_views, views
+from parcels.cases import views as cases
 from parcels.imports import views as imports
+from parcels.models import Construction, Facility
 
 urlpatterns = [
     path("parcels/new/", views.add, name="parcel_add"),
@@ -13,7 +15,23 @@ urlpatterns = [
     path("parcels/<int:pk>/twin/", views.twin, name="parcel_twin"),
     path("parcels/<int:pk>/note/", views.note, name="parcel_note"),
     path("parcels/<int:pk>/attach/", views.attach, name="parcel_attach"),
-    path("parcels/attachments/<int:pk>/remove/", views.detach, name="parcel_detach"),
+    path("attachments/<int:pk>/remove/", cases.detach, name="attachment_remove"),
+    *(
+        path(route, view, {"model": model}, name=f"{model.__name__.lower()}_{view.__name__}")
+        for model, word in ((Facility, "facilities"), (Construction, "construction"))
+        for route, view in [
+            (f"parcels/<int:pk>/{word}/new/", improvement_views.add),
+            (f"{word}/<int:pk>/", improvement_views.change),
+            (f"{word}/<int:pk>/remove/", improvement_views.remove),
+        ]
+    ),
+    path("construction/", improvement_views.construction_list, name="constructions"),
+    path("cases/<slug:reference>/note/", cases.note, name="case_note"),
+    path("cases/<slug:reference>/attach/", cases.attach, name="case_attach"),
+    path("cases/<slug:reference>/address/", cases.readdress, name="case_readdress"),
+    path("cases/<slug:reference>/withdraw/", cases.withdraw, name="case_withdraw"),
+    path("decisions/<int:pk>/receipt/", cases.receipt, name="decision_receipt"),
+    path("decisions/<int:pk>/take-back/", cases.take_back, name="decision_take_back"),
     path("parcels/entries/<slug:kind>/<int:pk>/void/", views.void, name="parcel_void"),
     path("imports/", imports.import_list, name="roll_imports"),
     path("imports/new/", imports.upload, name="roll_import_upload"),

@@ -9,14 +9,13 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
-from parcels import forms, queries, services
+from parcels import forms, improvements, queries, services
 from parcels.models import Excuse, Ownership, Parcel, ParcelFacts
 from parcels.roll import Facts, fold
 from stormwater.core import casefiles, clock
 from stormwater.core.access import actor_of, requires
 from stormwater.core.calendar import in_words
-from stormwater.core.forms import ReasonForm, form_page
-from stormwater.core.models import Attachment
+from stormwater.core.forms import NoteForm, ReasonForm, form_page
 from stormwater.core.roles import Permission
 
 NEEDED = ("customer_class", "dwelling_units", "impervious_sqft", "mailing_address")
@@ -92,6 +91,7 @@ def owner(request: HttpRequest, pk: int) -> HttpResponse:
 @requires(Permission.DECIDE)
 def area(request: HttpRequest, pk: int) -> HttpResponse:
     parcel = get_object_or_404(Parcel, pk=pk)
+    completed = improvements.last_completion(parcel, clock.today())
     return parcel_form(
         request,
         parcel,
@@ -100,7 +100,7 @@ def area(request: HttpRequest, pk: int) -> HttpResponse:
         "The area was determined.",
         "Determine the impervious area",
         intro="Your figure stands until you change it. No imported file replaces it.",
-        initial=_start_of_missing_fact(parcel, "impervious_sqft")[1],
+        initial={"effective_date": completed} if completed else _start_of_missing_fact(parcel, "impervious_sqft")[1],
     )
 
 
@@ -153,7 +153,7 @@ def void(request: HttpRequest, kind: str, pk: int) -> HttpResponse:
 def note(request: HttpRequest, pk: int) -> HttpResponse:
     parcel = get_object_or_404(Parcel, pk=pk)
     act = partial(casefiles.add_note, case_file=parcel.case_file)
-    return parcel_form(request, parcel, forms.NoteForm, act, "The note was added.", "Add a note")
+    return parcel_form(request, parcel, NoteForm, act, "The note was added.", "Add a note")
 
 
 @requires(Permission.ADD_NOTES)
@@ -162,14 +162,4 @@ def attach(request: HttpRequest, pk: int) -> HttpResponse:
     act = partial(casefiles.attach, case_file=parcel.case_file)
     return parcel_form(
         request, parcel, forms.AttachmentForm, act, "The file was attached.", "Attach a file", submit="Attach"
-    )
-
-
-@requires(Permission.ADD_NOTES)
-def detach(request: HttpRequest, pk: int) -> HttpResponse:
-    attachment = get_object_or_404(Attachment.standing(), pk=pk)
-    parcel = get_object_or_404(Parcel, case_file=attachment.case_file)
-    act = partial(casefiles.remove_attachment, attachment=attachment)
-    return parcel_form(
-        request, parcel, ReasonForm, act, "The file was removed.", f"Remove {attachment.name}", submit="Remove"
     )

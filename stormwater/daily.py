@@ -5,10 +5,12 @@ from typing import Any
 from celery import shared_task
 from celery.signals import beat_init
 
+from adjustments.recertification import remind_to_recertify
 from billing.collections.services import move_retired_debt
 from billing.penalties.services import start_daily_penalties
 from billing.runs.schedule import prepare_due_previews
 from stormwater.core import clock, jobs
+from stormwater.core.deadlines.reminders import remind_of_deadlines
 from stormwater.core.models import User
 
 
@@ -17,6 +19,8 @@ def run_daily_jobs() -> None:
     today, actor = clock.today(), User.scheduler()
     jobs.run(start_daily_penalties(today=today, actor=actor).pk)
     move_retired_debt(day=today, actor=actor)
+    remind_to_recertify(today=today, actor=actor)
+    remind_of_deadlines(today=today, actor=actor)
     for job in prepare_due_previews(today=today, actor=actor):
         jobs.send(job)
 

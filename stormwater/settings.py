@@ -33,6 +33,7 @@ INSTALLED_APPS = [
     "parcels",
     "adjustments",
     "billing",
+    "appeals",
     "stormwater.desk",
     "django.contrib.auth",
     "django.contrib.contenttypes",

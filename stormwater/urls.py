@@ -6,4 +6,5 @@ urlpatterns = [
     path("", include("parcels.urls")),
     path("", include("adjustments.urls")),
     path("", include("billing.urls")),
+    path("", include("appeals.urls")),
 ]

@@ -8,6 +8,8 @@ from billing.ledger.models import Account, Code
 from parcels.rules import CHANNELS, Channel
 from stormwater.core.models import Job, Voidable, document_path
 
+# What is left to collect of a bill's charges, as a column of a query.
+NET_CENTS = models.F("cents") - models.F("refund_cents")
 # Who owes the village a bill's amount.
 DEBITS: dict[str, Code] = {
     Channel.BILL: Code.RECEIVABLE,
@@ -63,6 +65,9 @@ class Bill(models.Model):
     addressee = models.TextField()
     address = models.TextField()
     cents = models.BigIntegerField()
+    # Refunds that were credited against `cents`, and the cases that they came from.
+    refund_cents = models.BigIntegerField(default=0)
+    refund_note = models.TextField(default="")
     previous_balance_cents = models.BigIntegerField()
     terms = models.ForeignKey(Terms, models.PROTECT, null=True, related_name="+", db_index=False)
     mailing = models.ForeignKey(Mailing, models.PROTECT, null=True, related_name="bills")
@@ -89,8 +94,12 @@ class Bill(models.Model):
         return Period.parse(self.period)
 
     @property
+    def net_cents(self) -> int:
+        return self.cents - self.refund_cents
+
+    @property
     def total_cents(self) -> int:
-        return self.previous_balance_cents + self.cents
+        return self.previous_balance_cents + self.net_cents
 
     @property
     def due_date(self) -> date | None:

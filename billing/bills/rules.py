@@ -1,4 +1,4 @@
-"""Billing periods, bill numbers and addresses."""
+"""Billing periods and bill numbers."""
 
 import re
 from dataclasses import dataclass
@@ -6,14 +6,10 @@ from datetime import date
 from fractions import Fraction
 from functools import cached_property
 
-from parcels.addresses import has_zip_code
-from parcels.roll import Facts
 from parcels.rules import Channel
 from stormwater.core.calendar import DAY, EARLIEST, LATEST
 from stormwater.core.errors import Refusal
 from stormwater.core.text import quoted
-
-NO_OWNER = "Property owner"
 
 
 @dataclass(frozen=True)
@@ -81,11 +77,3 @@ def bill_number(run_id: int, parcel_id: int, earlier: int = 0) -> str:
     """Needs no counter, so posting never blocks anything else. `earlier` counts the bills that it follows."""
     parts = [f"{run_id:03}", f"{parcel_id:06}", *([str(earlier)] if earlier else [])]
     return f"{'-'.join(parts)}-{check_digit(''.join(parts))}"
-
-
-def address_of(facts: Facts, city_line: str = "") -> str:
-    """Bills go to the owner (billing, B): at the mailing address, or else at the site."""
-    address = facts.mailing_address or facts.site_address or ""
-    if address and not facts.mailing_address and city_line and not has_zip_code(address):
-        return f"{address}\n{city_line}"
-    return address

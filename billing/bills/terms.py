@@ -9,6 +9,7 @@ from typing import Any
 from billing.bills.models import Terms
 from stormwater.core.money import show_number
 from stormwater.core.settings import Settings, letterhead
+from stormwater.core.text import one_line
 
 
 def word_terms(settings: Settings, day: date) -> dict[str, Any]:
@@ -33,7 +34,7 @@ def word_terms(settings: Settings, day: date) -> dict[str, Any]:
             "right to challenge it."
         )
         if body := get("protest.decided_by"):
-            protest.append(f"The {body} decides.")
+            protest.append(f"The {get(f'bodies.{body}') or body} decides.")
     notices = {"late": " ".join(late), "unpaid": " ".join(unpaid), "protest": " ".join(protest)}
     return {**letterhead(settings, day), **notices}
 
@@ -42,3 +43,12 @@ def keep_terms(settings: Settings, day: date) -> Terms:
     wording = word_terms(settings, day)
     digest = hashlib.sha256(json.dumps(wording, sort_keys=True).encode()).hexdigest()
     return Terms.objects.get_or_create(digest=digest, defaults={"wording": wording})[0]
+
+
+def how_to_pay(settings: Settings, day: date) -> str:
+    head = letterhead(settings, day)
+    call = f" With questions, call {head['phone']}." if head["phone"] else ""
+    return (
+        f"Make your check payable to {head['payable_to']}, write the parcel number on it, and send it to "
+        f"{one_line(head['remit_to'], ', ')}.{call}"
+    )

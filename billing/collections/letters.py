@@ -1,6 +1,6 @@
 """Reminders for overdue bills, and payoff letters for title companies."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import date
 from fractions import Fraction
 from typing import NamedTuple
@@ -8,24 +8,24 @@ from typing import NamedTuple
 from django.db import transaction
 from django.db.models import Sum
 
-from billing.bills.models import Bill
+from billing.bills.models import NET_CENTS, Bill
 from billing.bills.rules import Period
-from billing.bills.terms import word_terms
+from billing.bills.terms import how_to_pay, word_terms
 from billing.collections.models import PaymentPlan
 from billing.collections.queries import plan_standings
 from billing.ledger.models import Entry
 from billing.ledger.queries import standing
 from billing.payments.queries import certified_cents, waiting_parts
-from billing.penalties import letters
 from billing.penalties.queries import holds_on, replay_of, replays
 from billing.penalties.rules import Owed
 from billing.runs.calculator import charge_now
 from billing.runs.rules import Status
+from parcels.letters import write_letter
 from parcels.models import Parcel
 from parcels.rules import Channel
 from stormwater.core.calendar import DAY, add_months, in_words, span_in_words
 from stormwater.core.errors import Refusal
-from stormwater.core.letters import open_batch
+from stormwater.core.letters import money_table, open_batch
 from stormwater.core.models import Letter, LetterBatch, User
 from stormwater.core.money import half_up, show_cents
 from stormwater.core.roles import Permission
@@ -75,24 +75,13 @@ def write_reminders(*, least_cents: int = 0, day: date, actor: User) -> LetterBa
     terms = word_terms(settings, day)
     for parcel in Parcel.objects.filter(pk__among=overdue):
         rows = itemize(overdue[parcel.pk])
-        body = [
-            (
-                "These stormwater charges are past due. If you have just paid them, thank you, and please "
-                "disregard this letter."
-            ),
-            letters.table(*rows, (f"Past due on {in_words(day)}", sum(cents for _, cents in rows))),
-            f"{terms['late']} {terms['unpaid'].replace('This bill', 'This letter')}".strip(),
-            letters.how_to_pay(settings, day),
-        ]
-        letters.write_letter(
-            parcel=parcel,
-            kind="reminder",
-            subject="Past due",
-            body=body,
-            settings=settings,
-            day=day,
-            batch=batch,
-            actor=actor,
+        values = {
+            "past_due": money_table(*rows, (f"Past due on {in_words(day)}", sum(cents for _, cents in rows))),
+            "terms": f"{terms['late']} {terms['unpaid'].replace('This bill', 'This letter')}",
+            "how_to_pay": how_to_pay(settings, day),
+        }
+        write_letter(
+            parcel=parcel, kind="reminder", values=values, settings=settings, day=day, batch=batch, actor=actor
         )
     return batch
 
@@ -134,7 +123,7 @@ def work_out_payoff(parcel: Parcel, on: date) -> Payoff:
     annual = (
         billed.filter(channel=Channel.TAX_ROLL, period__gte=str(on.year))
         .values_list("period")
-        .annotate(Sum("cents"))
+        .annotate(total=Sum(NET_CENTS))
         .order_by("period")
     )
     on_roll = [(f"Charge for {year}, on the December {int(year) - 1} tax bill", int(cents)) for year, cents in annual]
@@ -171,42 +160,39 @@ def write_payoff(*, parcel: Parcel, on: date, name: str, address: str, day: date
             ]
         )
     ]
-    body = [
-        (
-            f"These are the parcel's stormwater charges as of {in_words(on)}, counting payments entered by "
-            f"{in_words(day)}. The debt stays with the parcel when it is sold."
-        ),
-        letters.table(*payoff.rows, (f"Balance on {in_words(on)}", payoff.balance)),
-        payoff.unbilled
-        and letters.table(*payoff.unbilled, ("Balance and unbilled charges", payoff.balance + unbilled)),
-        payoff.unbilled
-        and (
+    values = {
+        "as_of": in_words(on),
+        "entered_by": in_words(day),
+        "balance": money_table(*payoff.rows, (f"Balance on {in_words(on)}", payoff.balance)),
+        "unbilled": payoff.unbilled
+        and money_table(*payoff.unbilled, ("Balance and unbilled charges", payoff.balance + unbilled)),
+        "coming": "\n".join(_still_to_come(payoff)),
+        "tax_roll": payoff.on_tax_roll
+        and money_table(*payoff.on_tax_roll, ("On the tax roll", sum(cents for _, cents in payoff.on_tax_roll))),
+        "assessments": "\n".join(assessments),
+        "held": waiting
+        and f"We also hold {show_cents(waiting)} received for this parcel, which is not yet applied to it.",
+        "how_to_pay": how_to_pay(settings, day),
+    }
+    return write_letter(
+        parcel=parcel, kind="payoff", values=values, settings=settings, day=day, to=(name, address), actor=actor
+    )
+
+
+def _still_to_come(payoff: Payoff) -> Iterator[str]:
+    if payoff.unbilled:
+        yield (
             "A quarter is billed whole, to whoever owns the parcel on the bill's date. Buyer and seller settle "
             "their shares."
-        ),
-        payoff.unknown and f"The charge for {listed(payoff.unknown)} has not been determined, and is still to come.",
-        (
-            f"If the balance is not paid, the next penalty is {show_cents(payoff.next_penalty[1])} on "
-            f"{in_words(payoff.next_penalty[0])}."
         )
-        if payoff.next_penalty
-        else "No penalty is coming on the bills issued so far.",
-        "These amounts are collected with the property tax, and are not in the balance above:"
-        if payoff.on_tax_roll
-        else "We have put no charge for this year or later, and no recent arrears, on the tax roll.",
-        payoff.on_tax_roll
-        and letters.table(*payoff.on_tax_roll, ("On the tax roll", sum(cents for _, cents in payoff.on_tax_roll))),
-        *assessments,
-        waiting and f"We also hold {show_cents(waiting)} received for this parcel, which is not yet applied to it.",
-        letters.how_to_pay(settings, day),
-    ]
-    return letters.write_letter(
-        parcel=parcel,
-        kind="payoff",
-        subject="Payoff statement",
-        body=body,
-        settings=settings,
-        day=day,
-        to=(name, address),
-        actor=actor,
-    )
+    if payoff.unknown:
+        yield f"The charge for {listed(payoff.unknown)} has not been determined, and is still to come."
+    if payoff.next_penalty:
+        on, cents = payoff.next_penalty
+        yield f"If the balance is not paid, the next penalty is {show_cents(cents)} on {in_words(on)}."
+    else:
+        yield "No penalty is coming on the bills issued so far."
+    if payoff.on_tax_roll:
+        yield "These amounts are collected with the property tax, and are not in the balance above:"
+    else:
+        yield "We have put no charge for this year or later, and no recent arrears, on the tax roll."

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from django.db.models import Exists, OuterRef, QuerySet, Subquery, Sum, TextField, Value
 from django.db.models.functions import Coalesce, NullIf
 
-from adjustments.models import Multiplier
 from billing.collections.models import Lineage, PaymentPlan, ReturnedMail
 from billing.payments.models import PaymentPart
 from parcels.models import Excuse, Ownership, Parcel
@@ -57,14 +56,13 @@ def heirs(day: date) -> dict[int, list[Lineage]]:
     return found
 
 
-def sold_since(model: type[Excuse] | type[Multiplier], day: date) -> QuerySet[Parcel]:
-    """Parcels whose excuse or adjustment is in force, but was given under a former owner."""
-    latest = model.standing().filter(parcel=OuterRef("pk"), effective_date__lte=day).reverse()
-    field, ended = ("in_force", False) if model is Excuse else ("multiplier", 1)
+def sold_since_excused(day: date) -> QuerySet[Parcel]:
+    """Parcels whose excuse is in force, but was given under a former owner."""
+    latest = Excuse.standing().filter(parcel=OuterRef("pk"), effective_date__lte=day).reverse()
     owners = Ownership.standing().filter(effective_date__lte=day)
     former = owners.filter(parcel=OuterRef("parcel"), effective_date__lt=OuterRef("effective_date"))
     sales = owners.filter(Exists(former), parcel=OuterRef("pk"), effective_date__gt=OuterRef("given"))
-    given = Parcel.objects.filter(pk__in=model.standing().values("parcel")).alias(
-        given=Subquery(latest.values("effective_date")[:1]), value=Subquery(latest.values(field)[:1])
+    given = Parcel.objects.filter(pk__in=Excuse.standing().values("parcel")).alias(
+        given=Subquery(latest.values("effective_date")[:1]), in_force=Subquery(latest.values("in_force")[:1])
     )
-    return given.filter(Exists(sales), children=None).exclude(value=ended)
+    return given.filter(Exists(sales), children=None).exclude(in_force=False)

@@ -13,11 +13,11 @@ from billing.collections.models import Lineage, PaymentPlan, ReturnedMail
 from billing.ledger.models import Code, Entry
 from billing.ledger.queries import standing
 from billing.ledger.services import post_entry, reverse_entries
-from billing.penalties.letters import facts_of
 from billing.penalties.models import Hold, Notice
 from billing.penalties.queries import assessed_through, replay_of
 from billing.penalties.services import reconcile
 from parcels.models import Excuse, Parcel
+from parcels.queries import facts_of
 from parcels.services import lock_parcels
 from stormwater.core import casefiles
 from stormwater.core.calendar import in_words

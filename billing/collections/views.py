@@ -17,10 +17,10 @@ from billing.ledger.models import Code
 from billing.ledger.queries import owners_entries
 from billing.payments.models import Deposit, PaymentPart
 from billing.payments.queries import certified_cents
-from billing.penalties.letters import facts_of
 from billing.penalties.models import Hold
 from billing.penalties.queries import replay_of
 from parcels.models import Parcel
+from parcels.queries import facts_of
 from stormwater.core import clock, jobs
 from stormwater.core.access import actor_of, requires
 from stormwater.core.forms import ReasonForm, form_page
@@ -54,9 +54,9 @@ def account(request: HttpRequest, pk: int) -> HttpResponse:
         "parts": PaymentPart.objects.filter(parcel=parcel).select_related("payment", "parcel").order_by("-pk"),
         "holds": parcel.holds.order_by("pk"),
         "plans": list(queries.plan_standings(PaymentPlan.objects.filter(parcel=parcel), today)),
-        "letters": parcel.case_file.letters.order_by("-pk").only(
-            "kind", "subject", "letter_date", "addressee", "case_file"
-        ),
+        "letters": parcel.case_file.letters.filter(voided_at=None)
+        .order_by("-pk")
+        .only("kind", "subject", "letter_date", "addressee", "case_file"),
         "assessments": parcel.assessments.filter(voided_at=None),
         "children": parcel.children.select_related("child"),
         "parents": parcel.parents.select_related("parent"),

@@ -9,6 +9,7 @@ from django.db.models import Q
 
 from billing.bills.models import Bill
 from billing.bills.services import add_other_bill
+from billing.bills.terms import how_to_pay
 from billing.corrections.models import Correction
 from billing.ledger.models import Code, Entry
 from billing.ledger.queries import standing
@@ -16,19 +17,23 @@ from billing.ledger.services import open_accounts, post_entry, reverse_entries
 from billing.payments import queries as payments
 from billing.payments.models import Payment, PaymentPart
 from billing.payments.services import Share, lock_open_deposit, post_parts, reverse_parts
-from billing.penalties import letters
 from billing.penalties.models import Relief
 from billing.penalties.queries import replay_of
 from billing.penalties.services import reconcile
-from billing.runs.calculator import Calculator
+from billing.refunds import services as refunds
+from billing.refunds.models import Refund
+from billing.runs.calculator import Calculator, full_period_charge
 from billing.runs.posting import post_bills
 from billing.runs.rules import Charge, Status
 from billing.runs.services import lock_run
+from parcels.letters import write_letter
 from parcels.models import Parcel
+from parcels.queries import is_sold
 from parcels.rules import Channel
 from parcels.services import lock_parcels
 from stormwater.core.calendar import in_words
 from stormwater.core.errors import Refusal
+from stormwater.core.letters import money_table
 from stormwater.core.models import User
 from stormwater.core.money import show_cents, to_decimal
 from stormwater.core.settings import Settings
@@ -96,23 +101,14 @@ def return_check(correction: Correction, day: date, actor: User) -> None:
                 memo=str(payment),
             )
         reference = f" ({payment.get_method_display().lower()} {payment.reference})" if payment.reference else ""
-        body = [
-            f"Your bank returned your payment of {show_cents(payment.cents)}{reference}, which we received on "
-            f"{in_words(payment.received_date)}. The charges that it was for are unpaid, and penalties run as "
-            "if it had not been made.",
-            fee and f"A returned check fee of {show_cents(fee)} has been added.",
-            letters.table((f"Balance on {in_words(day)}", replay_of(parcel.pk, day).balance)),
-            letters.how_to_pay(settings, day),
-        ]
-        letters.write_letter(
-            parcel=parcel,
-            kind="returned_check",
-            subject="Returned payment",
-            body=body,
-            settings=settings,
-            day=day,
-            actor=actor,
-        )
+        values = {
+            "payment": f"{show_cents(payment.cents)}{reference}",
+            "received": in_words(payment.received_date),
+            "fee": fee and f"A returned check fee of {show_cents(fee)} has been added.",
+            "balance": money_table((f"Balance on {in_words(day)}", replay_of(parcel.pk, day).balance)),
+            "how_to_pay": how_to_pay(settings, day),
+        }
+        write_letter(parcel=parcel, kind="returned_check", values=values, settings=settings, day=day, actor=actor)
         fee = 0
 
 
@@ -261,11 +257,13 @@ def rebill(correction: Correction, day: date, actor: User) -> None:
         raise Refusal("This bill is already cancelled, or its run is at work.")
     if bill.entries.filter(gone).exists() or (bill.channel == Channel.EXPORT and bill.mailing):
         raise Refusal("This bill has passed to the tax roll, a new parcel number or the other billing system.")
+    if refunded := Refund.standing().filter(bill=bill).first():
+        raise Refusal(f"A refund on this bill was decided in {refunded.reference}. A rebill would give it twice.")
     calculator = Calculator(bill.service, day)
     result = calculator.calculate([parcel.pk])[parcel.pk]
     if rebill_difference(bill, result.charge) != correction.cents:
         raise Refusal("The parcel has changed since this rebill was previewed. Open the bill and start again.")
-    charges = standing(bill.entries.filter(kind=Entry.Kind.CHARGE))
+    charges = standing(bill.entries.filter(kind__in=Entry.ON_A_BILL))
     reverse_entries(entries=charges, booked_date=day, memo=f"Rebilled: {correction.reason}", actor=actor)
     Bill.objects.filter(pk=bill.pk).update(cancelled_date=day)
     reconcile(parcel_ids=[parcel.pk], day=day, actor=actor)
@@ -286,6 +284,21 @@ def rebill(correction: Correction, day: date, actor: User) -> None:
         )
 
 
+def book_refund(correction: Correction, day: date, actor: User) -> None:
+    assert correction.refund
+    refunds.book_refund(refund=correction.refund, cents=correction.cents, day=day, actor=actor)
+
+
+def pay_out_refund(correction: Correction, day: date, actor: User) -> None:
+    """A refund is a credit on the payer's next bill (challenges, E), so it is paid out only if they will get none."""
+    refund, parcel = correction.refund, _parcel(correction)
+    assert refund
+    coming = full_period_charge(parcel.pk, day)
+    if coming and coming.cents and not is_sold(parcel, refund.ownership_id, day):
+        raise Refusal("Whoever paid still owns the parcel, so the refund is a credit on its next bill.")
+    refunds.pay_out(refund=refund, cents=correction.cents, memo=correction.reason, day=day, actor=actor)
+
+
 ACTS: dict[str, Callable[[Correction, date, User], None]] = {
     Kind.VOID: void,
     Kind.RETURN: return_check,
@@ -297,4 +310,6 @@ ACTS: dict[str, Callable[[Correction, date, User], None]] = {
     Kind.WRITE_OFF: forgive,
     Kind.CREDIT: open_with_credit,
     Kind.REBILL: rebill,
+    Kind.CHALLENGE: book_refund,
+    Kind.PAY_OUT: pay_out_refund,
 }

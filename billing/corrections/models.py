@@ -3,6 +3,7 @@ from django.urls import reverse
 
 from billing.bills.models import Bill
 from billing.payments.models import Payment, PaymentPart
+from billing.refunds.models import Refund
 from parcels.models import Parcel
 from stormwater.core.models import Recorded, User
 
@@ -21,6 +22,8 @@ class Correction(Recorded):
         WRITE_OFF = "write_off", "Write-off"
         CREDIT = "credit", "Opening credit"
         REBILL = "rebill", "Cancel and rebill"
+        CHALLENGE = "challenge", "Refund decided on a challenge"
+        PAY_OUT = "pay_out", "Pay out a challenge's refund"
 
     class Status(models.TextChoices):
         WAITING = "waiting", "Waiting for a second person"
@@ -38,6 +41,7 @@ class Correction(Recorded):
     payment = models.ForeignKey(Payment, models.PROTECT, null=True, related_name="corrections")
     part = models.ForeignKey(PaymentPart, models.PROTECT, null=True, related_name="+")
     bill = models.ForeignKey(Bill, models.PROTECT, null=True, related_name="+")
+    refund = models.ForeignKey(Refund, models.PROTECT, null=True, related_name="corrections")
     decided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     decision_note = models.TextField(default="")
     # It was over the limit, but the office had nobody else to ask.

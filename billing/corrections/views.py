@@ -14,6 +14,8 @@ from billing.corrections.models import Correction
 from billing.payments.models import Payment, PaymentPart
 from billing.payments.queries import certified_cents, find_account
 from billing.penalties.queries import replay_of
+from billing.refunds.models import Refund
+from billing.refunds.queries import with_balances
 from billing.runs.calculator import charge_now
 from parcels.models import Parcel
 from stormwater.core import clock
@@ -24,6 +26,7 @@ from stormwater.core.lists import Listing, list_page
 from stormwater.core.money import show_cents
 from stormwater.core.roles import Permission
 from stormwater.core.tables.writing import Column
+from stormwater.core.text import one_line
 
 Kind = Correction.Kind
 INTROS = {
@@ -35,6 +38,7 @@ INTROS = {
     Kind.REFUND: "Record this when the credit is paid out.",
     Kind.WAIVER: "The oldest penalties are forgiven first. An unpaid charge goes on drawing new ones.",
     Kind.CREDIT: "For an account that was in credit in your old system.",
+    Kind.PAY_OUT: "Record this when the check has been sent to whoever paid the charge.",
     Kind.WRITE_OFF: "The oldest debt is forgiven first.",
 }
 COLUMNS = [
@@ -187,6 +191,21 @@ def rebill(request: HttpRequest, pk: int) -> HttpResponse:
         bill=bill,
         charge=charge,
         difference=-less,
+    )
+
+
+@requires(Permission.KEEP_ACCOUNTS)
+def on_refund(request: HttpRequest, pk: int) -> HttpResponse:
+    """Book it, if the second person declined that before, or else pay it out."""
+    refund = get_object_or_404(with_balances(Refund.standing()), pk=pk)
+    kind, cents = (Kind.PAY_OUT, refund.left) if refund.is_booked else (Kind.CHALLENGE, refund.cents)
+    return _ask(
+        request,
+        kind,
+        ReasonForm,
+        {"parcel": refund.bill.account.parcel, "refund": refund, "cents": cents},
+        back=reverse("case", args=[refund.reference]),
+        caption=f"{refund.reference}: {show_cents(cents)} to {refund.payer}, {one_line(refund.address, ', ')}",
     )
 
 

@@ -22,6 +22,8 @@ class Code(models.TextChoices):
     WRITTEN_OFF = "written_off", "Written off"
     OPENING = "opening", "Opening balances"
     MOVED = "moved", "Moved between parcels"
+    REFUNDED = "refunded", "Charges refunded on a challenge"
+    REFUNDS_DUE = "refunds_due", "Refunds due to customers"
 
 
 class Account(models.Model):
@@ -48,12 +50,18 @@ class Entry(Recorded):
         CERTIFIED = "certified", "Certified to the tax roll"
         ASSESSMENT = "assessment", "Special assessment installment"
         SETTLEMENT = "settlement", "County settlement"
+        REFUND_DECIDED = "refund_decided", "Refund decided on a challenge"
+        REFUND_CREDIT = "refund_credit", "Refund credited on the bill"
+
+    # What a run posts for a bill, and reverses with it.
+    ON_A_BILL = (Kind.CHARGE, Kind.REFUND_CREDIT)
 
     key = models.CharField(max_length=100, unique=True)
     # Null for money that is no parcel's yet, or that the county paid in a lump.
     account = models.ForeignKey(Account, models.PROTECT, null=True, related_name="entries")
     kind = models.CharField(max_length=20, choices=Kind)
     bill = models.ForeignKey("billing.Bill", models.PROTECT, null=True, related_name="entries")
+    refund = models.ForeignKey("billing.Refund", models.PROTECT, null=True, related_name="entries", db_index=False)
     debit = models.CharField(max_length=30, choices=Code)
     credit = models.CharField(max_length=30, choices=Code)
     cents = models.BigIntegerField()
@@ -68,6 +76,7 @@ class Entry(Recorded):
             models.CheckConstraint(condition=models.Q(cents__gt=0), name="entry_cents_are_positive"),
             models.CheckConstraint(condition=~models.Q(debit=models.F("credit")), name="entry_has_two_sides"),
         ]
+        indexes = [models.Index(fields=["refund"], condition=models.Q(refund__isnull=False), name="entries_of_refunds")]
 
 
 class Allocation(models.Model):

@@ -48,7 +48,7 @@ def post_entry(
     actor: User,
     **links: Any,
 ) -> Entry:
-    """`links` are its `account_id`, `bill_id` and `memo`."""
+    """`links` are its `account_id`, `bill_id`, `refund_id` and `memo`."""
     entry = Entry(
         key=key,
         kind=kind,
@@ -71,6 +71,7 @@ def reverse_entries(*, entries: Iterable[Entry], booked_date: date, memo: str = 
             account_id=entry.account_id,
             kind=entry.kind,
             bill_id=entry.bill_id,
+            refund_id=entry.refund_id,
             debit=entry.credit,
             credit=entry.debit,
             cents=entry.cents,

@@ -8,10 +8,9 @@ from billing.payments.queries import find_account
 from billing.payments.services import Share, Tender
 from stormwater.core import clock
 from stormwater.core.errors import Refusal
-from stormwater.core.forms import DateField, FileField, MoneyField, TextField
+from stormwater.core.forms import DateField, MoneyField, TableFileForm, TextField
 from stormwater.core.money import show_cents
 from stormwater.core.tables.cells import BadCell, read_cents
-from stormwater.core.tables.reading import MOST_BYTES
 from stormwater.core.text import quoted
 
 
@@ -75,10 +74,5 @@ class CloseForm(forms.Form):
     deposited_date = DateField(label="Day of the deposit", most_days_ahead=0)
 
 
-class PaymentFileForm(forms.Form):
-    file = FileField(label="File", most_bytes=MOST_BYTES, accept=".csv,.tsv,.txt,.xlsx,.xls")
-    month_first = forms.BooleanField(label="Its dates have the month first, so 3/4/2026 is March 4", required=False)
-
-
-class BalanceFileForm(PaymentFileForm):
+class BalanceFileForm(TableFileForm):
     day = DateField(label="Balances are as of", most_days_ahead=0, help_text="New penalties fall only after this day.")

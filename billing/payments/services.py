@@ -18,7 +18,7 @@ from billing.payments.models import METHODS, Deposit, Payment, PaymentPart
 from billing.penalties.services import reconcile
 from parcels.models import Parcel
 from parcels.services import lock_parcels
-from stormwater.core import bulk
+from stormwater.core import bulk, casefiles
 from stormwater.core.calendar import in_words
 from stormwater.core.errors import Refusal
 from stormwater.core.models import Lock, User
@@ -168,3 +168,13 @@ def close_deposit(*, deposit: Deposit, cash_cents: int, check_cents: int, deposi
     deposit.cash_cents, deposit.check_cents = cash_cents, check_cents
     deposit.deposited_date, deposit.closed_by = deposited_date, actor
     deposit.save()
+
+
+@transaction.atomic
+def mark_under_protest(*, payment: Payment, reason: str, actor: User) -> None:
+    """For a protest that came with the payment, and was missed when it was keyed."""
+    actor.require(Permission.KEEP_ACCOUNTS)
+    if not Payment.standing().filter(pk=payment.pk, under_protest=False).update(under_protest=True):
+        raise Refusal("This payment is void, or already marked.")
+    for parcel in Parcel.objects.filter(payment_parts__payment=payment).distinct():
+        casefiles.log(parcel.case_file, f"Marked {payment} as paid under protest: {reason}", actor=actor)

@@ -10,11 +10,11 @@ from django.urls import reverse
 from billing.ledger.queries import balances
 from billing.payments import forms, imports, queries, services
 from billing.payments.models import METHODS, Deposit, Payment, PaymentPart
-from billing.penalties.letters import facts_of
+from parcels.queries import facts_of
 from stormwater.core import clock
 from stormwater.core.access import actor_of, requires
 from stormwater.core.errors import Refusal
-from stormwater.core.forms import form_page
+from stormwater.core.forms import ReasonForm, TableFileForm, form_page
 from stormwater.core.lists import Listing, list_page
 from stormwater.core.money import show_cents
 from stormwater.core.pdf import pdf_response, render_pdf
@@ -37,7 +37,7 @@ def deposit_list(request: HttpRequest) -> HttpResponseBase:
         Column("amount", "Amount", "money"),
         Column("deposited_date", "Deposited", "date"),
     ]
-    counted = Q(payments__voided_at=None) | Q(payments__returned_date__isnull=False)
+    counted = Q(payments__in=queries.deposited_payments())
     rows = Deposit.objects.annotate(
         by=F("recorded_by__name"), receipts=Count("payments"), amount=Sum("payments__cents", filter=counted)
     )
@@ -181,6 +181,21 @@ def payment(request: HttpRequest, pk: int) -> HttpResponse:
     )
 
 
+@requires(Permission.KEEP_ACCOUNTS)
+def protest(request: HttpRequest, pk: int) -> HttpResponse:
+    found = get_object_or_404(Payment, pk=pk)
+
+    def save(values: dict[str, Any]) -> str:
+        services.mark_under_protest(payment=found, **values, actor=actor_of(request))
+        return found.get_absolute_url()
+
+    intro = "Only if the protest came with the payment, as on its stub or check. Say where it is written."
+    back = found.get_absolute_url()
+    return form_page(
+        request, ReasonForm, save, title="Mark as paid under protest", caption=found, intro=intro, back=back
+    )
+
+
 @requires(Permission.READ)
 def payment_pdf(request: HttpRequest, pk: int) -> HttpResponse:
     context = {**_payment_context(pk), "letterhead": letterhead(Settings(), clock.today())}
@@ -205,13 +220,7 @@ def import_payments(request: HttpRequest) -> HttpResponse:
         "under_protest."
     )
     return form_page(
-        request,
-        forms.PaymentFileForm,
-        save,
-        title="Import payments",
-        intro=intro,
-        submit="Import",
-        back=reverse("deposits"),
+        request, TableFileForm, save, title="Import payments", intro=intro, submit="Import", back=reverse("deposits")
     )
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from django.db.models import Max, QuerySet
 
-from billing.bills.models import Bill
+from billing.bills.models import NET_CENTS, Bill
 from billing.ledger.models import Account, Code, Entry
 from billing.ledger.queries import owners_entries
 from billing.penalties import rules
@@ -65,7 +65,7 @@ def billed_parcels() -> QuerySet[Account, int]:
 def load_books(parcel_ids: Collection[int]) -> dict[int, Books]:
     accounts = Account.objects.filter(parcel__among=parcel_ids).values_list("pk", "parcel")
     books = {account_id: Books(parcel_id, account_id) for account_id, parcel_id in accounts}
-    entries = owners_entries(date.max).filter(account__among=books).exclude(kind=Kind.CHARGE)
+    entries = owners_entries(date.max).filter(account__among=books).exclude(kind__in=Entry.ON_A_BILL)
     rows = list(
         entries.values_list("pk", "account", "key", "kind", "bill", "credit", "cents", "effective_date", "reverses")
     )
@@ -89,7 +89,7 @@ def load_books(parcel_ids: Collection[int]) -> dict[int, Books]:
             ours.history.credits.append(rules.Credit(key, day, cents, bill_id))
             ours.credit_ids[key] = pk
     bills = Bill.objects.filter(account__among=books, channel=Channel.BILL, cancelled_date=None)
-    columns = ("pk", "account", "kind", "bill_date", "service_start", "cents", "mailing__due_date", "fixed_due_date")
+    columns = ("pk", "account", "kind", "bill_date", "service_start", NET_CENTS, "mailing__due_date", "fixed_due_date")
     for pk, account_id, kind, day, start, cents, mailed_due, fixed_due in bills.values_list(*columns):
         after = day if kind in FOR_SERVICE and pk not in certified else None
         debt = rules.Debt(pk, day, start, cents, mailed_due or fixed_due, after, tuple(sorted(fixed.get(pk, ()))))

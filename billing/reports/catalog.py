@@ -16,6 +16,7 @@ from parcels.queries import class_labels, whole_roll
 from parcels.roll import Standing
 from parcels.rules import CHANNELS
 from stormwater.core.calendar import in_words
+from stormwater.core.deadlines.views import deadline_listing
 from stormwater.core.errors import Refusal
 from stormwater.core.lists import Listing
 from stormwater.core.money import to_decimal
@@ -135,6 +136,7 @@ REPORTS = {
             "period",
             collections.exceptions,
         ),
+        Report("deadlines", "Deadlines", "Every clock that is running on a day.", "date", deadline_listing),
         Report("export", "Other billing system", "A quarter's amounts on the export channel.", "period", export),
     ]
 }

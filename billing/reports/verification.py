@@ -11,6 +11,8 @@ from billing.bills.models import CREDITS, DEBITS, Bill, BillLine
 from billing.ledger.models import Code, Entry
 from billing.ledger.queries import net
 from billing.ledger.triggers import missing_triggers
+from billing.refunds.models import Refund
+from billing.refunds.queries import with_balances
 from billing.reports import cash_checks
 from billing.runs.models import Run, RunItem
 from stormwater.core.money import show_cents
@@ -111,6 +113,16 @@ def _days() -> Iterator[str]:
         yield f"Parcel {parcel} is charged twice for days on bill {number}."
 
 
+def _refunds() -> Iterator[str]:
+    for refund in with_balances(Refund.objects.all()):
+        if not 0 <= refund.left <= (0 if refund.voided_at else refund.cents):
+            yield f"The refund of {show_cents(refund.cents)} in {refund.reference} has {show_cents(refund.left)} left."
+    credited = _per_bill(Entry.objects.filter(kind=Entry.Kind.REFUND_CREDIT), net(Code.REFUNDS_DUE))
+    bills = Bill.objects.annotate(expected=_unless_cancelled(F("refund_cents")), found=credited)
+    for number in bills.filter(~Q(found=F("expected")) | Q(found__gt=F("cents"))).values_list("number", flat=True):
+        yield f"Bill {number} does not show the refund that the ledger credits on it."
+
+
 def _registers() -> Iterator[str]:
     bill = Bill.objects.filter(run=OuterRef("run"), account__parcel=OuterRef("parcel"), cents=OuterRef("cents"))
     should = Q(is_posted=True) | Q(status="billed", run__status=Run.Status.POSTED)
@@ -137,6 +149,7 @@ CHECKS: dict[str, Callable[[], Iterator[str]]] = {
     "Every register agrees with its bills": _registers,
     "Every balance follows from its bills and payments": cash_checks.accounts,
     "No credit is spent twice, and no bill is paid twice": cash_checks.allocations,
+    "Every refund is credited or paid once": _refunds,
     "Every receipt is numbered, and is in the ledger": cash_checks.receipts,
     "Every deposit equals its receipts": cash_checks.deposits,
     "The county's files and settlements agree with the ledger": cash_checks.county,

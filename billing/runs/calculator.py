@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 from django.db import InterfaceError, OperationalError, transaction
 
-from adjustments.queries import multipliers_of
+from adjustments.queries import Adjusted, multipliers_of
 from billing.bills.models import BillLine
-from billing.bills.rules import Period, address_of
+from billing.bills.rules import Period
 from billing.rates.queries import load_law, rate_schedules, specials_of
 from billing.rates.rules import Special
 from billing.runs.rules import ONE, Charge, Status, Stretch, charge_parcel
 from parcels.addresses import has_zip_code
 from parcels.queries import load_roll
-from parcels.roll import Facts, History, Roll, Standing
+from parcels.roll import Facts, History, Roll, Standing, address_of
 from parcels.rules import Channel
 from stormwater.core import dated
 from stormwater.core.calendar import DAY, in_words, span_in_words
@@ -144,7 +144,7 @@ class Calculator:
         self,
         roll: Roll,
         parcel: History,
-        multipliers: Timeline[Decimal] | None,
+        multipliers: Timeline[Adjusted] | None,
         specials: list[Special],
         charged: list[_Charged],
     ) -> list[Stretch]:
@@ -153,11 +153,15 @@ class Calculator:
         changes += [day for s in specials for day in (s.start_date, s.end_date and s.end_date + DAY) if day]
         stretches = []
         for start, end in dated.stretches(self.period.start, self.period.end, changes):
-            multiplier = multipliers.on(start) if multipliers else None
+            multiplier, granted = (multipliers and multipliers.on(start)) or (ONE, "")
             posted = next((days for days in charged if days.start <= start <= days.end), None)
             if posted and posted.period == str(self.period):
                 # Its own bill is being worked out again. An adjustment never changes a posted charge (L).
-                multiplier, posted = posted.multiplier, None
+                multiplier, granted, posted = (
+                    posted.multiplier,
+                    granted if multiplier == posted.multiplier else "",
+                    None,
+                )
             rate = self.rates.on(start)
             assert rate, "a rate holds until the next, and the first day has one"
             stretches.append(
@@ -166,10 +170,11 @@ class Calculator:
                     end,
                     roll.assess(parcel, start),
                     rate,
-                    ONE if multiplier is None else multiplier,
+                    multiplier,
                     tuple(special for special in specials if special.covers(start)),
                     self.settings.get("billing.base_charge_on", start) == "every_parcel",
                     posted.period if posted else "",
+                    granted,
                 )
             )
         return stretches
@@ -205,3 +210,18 @@ def charge_now(period: Period, bill_date: date, parcel_id: int) -> Charge | None
         return Calculator(period, bill_date).calculate([parcel_id])[parcel_id].charge
     except Refusal:
         return None
+
+
+def full_period_charge(parcel_id: int, day: date, multiplier: Decimal = ONE) -> Charge | None:
+    """A whole quarter or year, as the parcel is billed, at one day's facts and rates. None without a rate."""
+    settings, schedules = Settings(), rate_schedules()
+    if not (schedule := schedules.on(day)):
+        return None
+    roll = load_roll([parcel_id], load_law(settings, schedules))
+    assessment = roll.assess(roll.parcels[parcel_id], day)
+    period = Period(day.year) if assessment.channel == Channel.TAX_ROLL else Period.quarter_of(day)
+    specials = tuple(specials_of([parcel_id], day, day).get(parcel_id, []))
+    is_on_all = settings.get("billing.base_charge_on", day) == "every_parcel"
+    return charge_parcel(
+        period, [Stretch(period.start, period.end, assessment, schedule.rate, multiplier, specials, is_on_all)]
+    )

@@ -2,23 +2,27 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from functools import partial
 
 from django.utils import timezone
 
 from billing.bills.models import CREDITS, DEBITS, Bill, BillLine
-from billing.bills.rules import NO_OWNER, bill_number
+from billing.bills.rules import bill_number
 from billing.bills.terms import keep_terms
 from billing.ledger.models import Code, Entry
 from billing.ledger.queries import balances
 from billing.ledger.services import open_accounts, post_entries
 from billing.penalties.services import reconcile
+from billing.refunds.queries import credits_against
 from billing.runs.calculator import Calculator, Result
 from billing.runs.models import Run
 from parcels.addresses import Address
+from parcels.roll import NO_OWNER
 from parcels.rules import Channel
 from stormwater.core import bulk
 from stormwater.core.models import User
 from stormwater.core.money import to_decimal
+from stormwater.core.text import listed
 
 
 def post_bills(
@@ -28,6 +32,7 @@ def post_bills(
     day, now = calculator.bill_date, timezone.now()
     accounts, owing, terms = open_accounts(results), balances(day, results), keep_terms(calculator.settings, day)
     charges = [(parcel_id, result, result.charge) for parcel_id, result in results.items() if result.charge]
+    credits = credits_against({parcel_id: charge.cents for parcel_id, _, charge in charges}, day)
     bills = [
         {
             "number": bill_number(run.pk, parcel_id, earlier),
@@ -43,6 +48,8 @@ def post_bills(
             "addressee": result.facts.owner or NO_OWNER,
             "address": str(Address.parse(result.address)),
             "cents": charge.cents,
+            "refund_cents": sum(cents for _, cents in credits.get(parcel_id, ())),
+            "refund_note": listed(refund.reference for refund, _ in credits.get(parcel_id, ())),
             "previous_balance_cents": owing.get(parcel_id, 0) if charge.channel == Channel.BILL else 0,
             "terms_id": terms.pk,
         }
@@ -69,22 +76,38 @@ def post_bills(
                     "working": working,
                 }
             )
+        owed_by = DEBITS[charge.channel]
+        entry = partial(
+            Entry,
+            account_id=accounts[parcel_id],
+            bill_id=bill_id,
+            effective_date=day,
+            booked_date=day,
+            recorded_at=now,
+            recorded_by_id=actor.pk,
+        )
         entries += [
-            Entry(
+            entry(
                 key=f"bill:{bill['number']}:{kind}",
-                account_id=accounts[parcel_id],
                 kind=Entry.Kind.CHARGE,
-                bill_id=bill_id,
-                debit=DEBITS[charge.channel],
+                debit=owed_by,
                 credit=CREDITS[kind],
                 cents=cents,
-                effective_date=day,
-                booked_date=day,
-                recorded_at=now,
-                recorded_by_id=actor.pk,
             )
             for kind, cents in by_kind.items()
             if cents
+        ]
+        entries += [
+            entry(
+                key=f"bill:{bill['number']}:refund:{refund.pk}",
+                kind=Entry.Kind.REFUND_CREDIT,
+                debit=Code.REFUNDS_DUE,
+                credit=owed_by,
+                cents=cents,
+                refund_id=refund.pk,
+                memo=refund.reference,
+            )
+            for refund, cents in credits.get(parcel_id, ())
         ]
     bulk.insert_values(BillLine, lines)
     post_entries(entries=entries)

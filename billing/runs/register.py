@@ -6,7 +6,7 @@ from django.db.models import Case, F, OuterRef, QuerySet, Subquery, Value, When
 from django.db.models.functions import Coalesce
 from django.urls import reverse
 
-from billing.bills.models import Bill
+from billing.bills.models import NET_CENTS, Bill
 from billing.runs.models import ITEM_STATUSES, Run, RunItem
 from parcels.queries import class_labels, classes_on, fact_on
 from parcels.rules import CHANNELS, Channel
@@ -31,6 +31,7 @@ def register_columns(run: Run) -> list[Column]:
         Column("channel", "Channel", words=CHANNELS, on_page=False),
         Column("erus", "ERUs", "number"),
         Column("amount", "Amount", "money", source="cents"),
+        Column("refund", "Less refund", "money", on_page=False),
         Column("due_date", "Due", "date", on_page=False),
         Column("bill", "Bill", link=bill_link),
         Column("reason", "Reason"),
@@ -47,6 +48,7 @@ def register_rows(run: Run, items: QuerySet[RunItem]) -> QuerySet[Any, Any]:
         progress=Case(When(status="billed", is_posted=False, then=Value("waiting")), default=F("status")),
         owner=Coalesce(Subquery(bill.values("addressee")[:1]), fact_on("owner", run.work_date, parcel="parcel")),
         bill=Subquery(bill.values("number")[:1]),
+        refund=Subquery(bill.values("refund_cents")[:1]),
         bill_id=Subquery(bill.values("pk")[:1]),
         due_date=Subquery(bill.filter(channel=Channel.BILL).values("mailing__due_date")[:1]),
     )
@@ -57,7 +59,7 @@ BILL_COLUMNS = [
     Column("owner", "Owner", source="addressee"),
     Column("site_address", "Site address"),
     Column("period", "Period"),
-    Column("amount", "Amount", "money", source="cents"),
+    Column("amount", "Amount", "money", source="net_cents"),
     Column("bill", "Bill", link=bill_link, source="number"),
     Column("bill_date", "Dated", "date"),
 ]
@@ -66,7 +68,8 @@ EXPORT_COLUMNS = [*BILL_COLUMNS, Column("sent_date", "Sent", "date")]
 
 def bill_rows(bills: QuerySet[Bill], **extra: Any) -> QuerySet[Any, Any]:
     return bills.order_by("account__parcel__sort_key", "pk").values(
-        *("parcel_number", "addressee", "site_address", "period", "cents", "number", "bill_date"),
+        *("parcel_number", "addressee", "site_address", "period", "number", "bill_date"),
+        net_cents=NET_CENTS,
         parcel_id=F("account__parcel"),
         sort_key=F("account__parcel__sort_key"),
         bill_id=F("pk"),

@@ -41,6 +41,8 @@ class Stretch(NamedTuple):
     base_on_every_parcel: bool = True
     # The period whose posted bill already has these days.
     charged_by: str = ""
+    # When, and on what ground, the multiplier was granted.
+    granted: str = ""
 
 
 class Basis(NamedTuple):
@@ -136,7 +138,8 @@ def _bases(stretch: Stretch) -> Iterator[Basis]:
     erus, share = assessment.erus, assessment.share
     resolution = f"Resolution {rate.resolution}"
     authority = "; ".join(filter(None, [assessment.rule.citation if assessment.rule else "", resolution]))
-    yield Basis("user", "User charge", rate.per_eru, authority, erus, stretch.multiplier, share, assessment.working)
+    working = (*assessment.working, stretch.granted) if stretch.granted else assessment.working
+    yield Basis("user", "User charge", rate.per_eru, authority, erus, stretch.multiplier, share, working)
     # Base and special charges take no multiplier.
     if rate.base.dollars and (erus or stretch.base_on_every_parcel):
         yield Basis("base", "Base charge", rate.base, resolution)

@@ -136,7 +136,7 @@ def _post(run: Run, ids: Sequence[int], actor: User) -> None:
 def _cancel(run: Run, ids: Sequence[int], actor: User) -> None:
     lock_parcels(ids)
     bills = run.bills.filter(account__parcel__among=ids, cancelled_date=None)
-    charges = Entry.objects.filter(bill__in=bills, kind=Entry.Kind.CHARGE)
+    charges = Entry.objects.filter(bill__in=bills, kind__in=Entry.ON_A_BILL)
     reverse_entries(entries=charges, booked_date=run.work_date, actor=actor)
     paid = list(bills.filter(allocations__isnull=False).values_list("account__parcel", flat=True))
     bills.update(cancelled_date=run.work_date)

@@ -80,7 +80,7 @@ def arrears_of(year: int, notice_day: date) -> list[Arrears]:
 
 def _entries_by_kind(year: int) -> dict[str, Q]:
     return {
-        "annual": Q(kind=Entry.Kind.CHARGE, bill__period=str(year + 1)),
+        "annual": Q(kind__in=Entry.ON_A_BILL, bill__period=str(year + 1)),
         "delinquent": Q(kind=Entry.Kind.CERTIFIED, effective_date__year=year),
         "assessment": Q(kind=Entry.Kind.ASSESSMENT, effective_date__year=year),
     }

@@ -5,19 +5,20 @@ from datetime import date
 from django.db import transaction
 from django.db.models import Max
 
+from billing.bills.terms import how_to_pay
 from billing.collections.letters import itemize
 from billing.collections.services import move_retired_debt
 from billing.ledger.models import Code, Entry
 from billing.ledger.services import open_accounts, post_entry
-from billing.penalties import letters
 from billing.penalties.models import Notice, RollYear
 from billing.penalties.queries import replays
 from billing.penalties.services import assess_penalties, reconcile
 from billing.taxroll import queries
+from parcels.letters import write_letter
 from parcels.services import lock_parcels
 from stormwater.core.calendar import DAY, in_words, last_day
 from stormwater.core.errors import Refusal
-from stormwater.core.letters import open_batch
+from stormwater.core.letters import money_table, open_batch
 from stormwater.core.models import LetterBatch, Lock, User
 from stormwater.core.money import percent_of, show_cents, show_number
 from stormwater.core.roles import Permission
@@ -86,29 +87,22 @@ def give_notice(*, day: date, actor: User) -> str:
             cents=row.cents,
             bill_ids=[owed.debt.id for owed in row.unpaid],
         )
-        body = [
-            (
-                f"These stormwater charges, for service before October 1, {day.year}, are in arrears. This is "
-                f"notice under {statute}."
-            ),
-            letters.table(*itemize(row.unpaid), ("Amount in arrears", row.cents)),
-            percent
+        values = {
+            "year": day.year,
+            "statute": statute,
+            "arrears": money_table(*itemize(row.unpaid), ("Amount in arrears", row.cents)),
+            "penalty": percent
             and (
                 f"Unless it is paid by {in_words(free_until)}, a penalty of {show_number(percent)}% of what "
-                "remains will be added. On the whole amount, that is "
-                f"{show_cents(percent_of(row.cents, percent))}."
+                f"remains will be added. On the whole amount, that is {show_cents(percent_of(row.cents, percent))}."
             ),
-            (
-                f"Whatever is not paid by {in_words(pay_by)} will be levied as a tax against the parcel, and is "
-                "a lien on it."
-            ),
-            letters.how_to_pay(settings, day),
-        ]
-        letters.write_letter(
+            "last_day": in_words(pay_by),
+            "how_to_pay": how_to_pay(settings, day),
+        }
+        write_letter(
             parcel=row.parcel,
             kind="tax_roll_notice",
-            subject="Notice of arrears",
-            body=body,
+            values=values,
             settings=settings,
             day=day,
             batch=year.letters,

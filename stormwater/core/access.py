@@ -12,6 +12,8 @@ from stormwater.core.roles import Permission
 View = TypeVar("View", bound=Callable[..., HttpResponseBase])
 
 PUBLIC = "public"
+# For a view that itself checks whose record it shows.
+SIGNED_IN = "signed_in"
 
 
 def requires(permission: Permission | str) -> Callable[[View], View]:

@@ -23,6 +23,6 @@ class CoreConfig(AppConfig):
         for field in (BigAutoField, ForeignKey):
             field.register_lookup(Among)
         post_migrate.connect(create_cache_table, sender=self)
-        # Higher apps declare their own jobs and settings, which this one may not import.
-        autodiscover_modules("settings")
-        autodiscover_modules("tasks")
+        # Higher apps declare their own settings, letters, jobs, clocks and readers, which this one may not import.
+        for name in ("settings", "wordings", "tasks", "clocks", "readers"):
+            autodiscover_modules(name)

@@ -1,19 +1,39 @@
 """Notes, attachments and events, for anything that has a case file."""
 
+import re
+from collections.abc import Callable
 from pathlib import PurePath
 
 from django.core.files import File
 from django.db import transaction
 
 from stormwater.core.errors import Refusal
-from stormwater.core.models import Attachment, CaseFile, Event, User
+from stormwater.core.models import Attachment, CaseFile, Event, Letter, User
 from stormwater.core.roles import Permission
-from stormwater.core.text import one_line
+from stormwater.core.text import one_line, quoted
 
 MOST_ATTACHMENT_BYTES = 25 * 1024 * 1024
-ATTACHMENT_TYPES = (
-    ".pdf .png .jpg .jpeg .gif .webp .heic .tif .tiff .doc .docx .xls .xlsx .ppt .pptx .odt .ods .csv .txt"
-)
+# How a file of each type begins, so that a new name does not get anything else in.
+SIGNATURES = {
+    ".pdf": rb"(?s).{0,1019}%PDF-",
+    # Phones and scanners often give a picture another picture's ending.
+    ".png .jpg .jpeg .gif .webp .heic .tif .tiff": rb"(?s)\x89PNG|\xff\xd8|GIF8|RIFF.{4}WEBP|.{4}ftyp|II\*\0|MM\0\*",
+    ".doc .docx .xls .xlsx .ppt .pptx .odt .ods .odp .rtf": rb"PK\x03\x04|\xd0\xcf\x11\xe0|\{\\rtf",
+}
+ATTACHMENT_TYPES = " ".join(SIGNATURES).split()
+
+Reader = Callable[[User, Attachment | Letter], bool]
+_readers: list[Reader] = []
+
+
+def admit(reader: Reader) -> Reader:
+    """Register who else, besides staff, may open a letter or an attachment."""
+    _readers.append(reader)
+    return reader
+
+
+def may_open(user: User, paper: Attachment | Letter) -> bool:
+    return user.may(Permission.READ) or any(reader(user, paper) for reader in _readers)
 
 
 def log(case_file: CaseFile | None, text: str, *, actor: User) -> Event:
@@ -25,18 +45,35 @@ def add_note(*, case_file: CaseFile, text: str, actor: User) -> Event:
     return Event.objects.create(case_file=case_file, text=text, is_note=True, recorded_by=actor)
 
 
-@transaction.atomic
-def attach(*, case_file: CaseFile, file: File, description: str, actor: User) -> Attachment:
-    actor.require(Permission.ADD_NOTES)
+def check_attachment(file: File, field: str = "file") -> str:
+    """Returns the name to show it under."""
     name = one_line(PurePath(file.name or "").name)[-255:]
-    if PurePath(name).suffix.lower() not in ATTACHMENT_TYPES.split():
-        raise Refusal("Attach a PDF, an image or an office file.", field="file")
+    ending = PurePath(name).suffix.lower()
+    if ending not in ATTACHMENT_TYPES:
+        raise Refusal(f"{quoted(name)} is not a PDF, an image or an office file. Save it as one.", field=field)
     if file.size > MOST_ATTACHMENT_BYTES:
-        raise Refusal("The file is larger than 25 MB.", field="file")
+        raise Refusal(f"{quoted(name)} is larger than the limit of 25 MB.", field=field)
+    file.seek(0)
+    start = file.read(1024)
+    file.seek(0)
+    if not any(re.match(signature, start) for endings, signature in SIGNATURES.items() if ending in endings.split()):
+        raise Refusal(f"{quoted(name)} is named like a {ending} file, but is not one.", field=field)
+    return name
+
+
+def keep_attachment(*, case_file: CaseFile, file: File, description: str = "", actor: User) -> Attachment:
+    """The caller has checked that the actor may add to this file."""
+    name = check_attachment(file)
     log(case_file, f"Attached {name}.", actor=actor)
     return Attachment.objects.create(
         case_file=case_file, name=name, description=description, file=file, recorded_by=actor
     )
+
+
+@transaction.atomic
+def attach(*, case_file: CaseFile, file: File, description: str, actor: User) -> Attachment:
+    actor.require(Permission.ADD_NOTES)
+    return keep_attachment(case_file=case_file, file=file, description=description, actor=actor)
 
 
 @transaction.atomic

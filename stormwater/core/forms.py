@@ -9,11 +9,12 @@ from django.forms.renderers import TemplatesSetting
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from stormwater.core import clock
+from stormwater.core import casefiles, clock
 from stormwater.core.calendar import DAY, EARLIEST, LATEST, in_words
 from stormwater.core.errors import Forbidden, Refusal
 from stormwater.core.money import to_dollars
 from stormwater.core.tables.cells import BadCell, read_number
+from stormwater.core.tables.reading import MOST_BYTES
 from stormwater.core.text import one_line, tidy
 
 
@@ -105,6 +106,36 @@ class FileField(forms.FileField):
             raise forms.ValidationError(f"The file is larger than the limit of {self.most_bytes // 2**20} MB.")
 
 
+class ManyFilesInput(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class AttachmentsField(forms.Field):
+    """Cleaned to a list."""
+
+    def __init__(self, *, label: str, help_text: str = "", required: bool = False) -> None:
+        limits = {"accept": ",".join(casefiles.ATTACHMENT_TYPES), "data-most-bytes": casefiles.MOST_ATTACHMENT_BYTES}
+        hint = f"{help_text} PDFs, images or office files, up to 25 MB each. You can choose several.".strip()
+        super().__init__(widget=ManyFilesInput(limits), label=label, help_text=hint, required=required)
+
+    def clean(self, value: Any) -> list[Any]:
+        try:
+            for file in super().clean(value) or []:
+                casefiles.check_attachment(file)
+        except Refusal as refusal:
+            raise forms.ValidationError(str(refusal)) from None
+        return list(value or [])
+
+
+class TableFileForm(forms.Form):
+    file = FileField(label="File", most_bytes=MOST_BYTES, accept=".csv,.tsv,.txt,.xlsx,.xls")
+    month_first = forms.BooleanField(label="Its dates have the month first, so 3/4/2026 is March 4", required=False)
+
+
+class NoteForm(forms.Form):
+    text = TextField(label="Note", max_length=5_000, rows=5, help_text="Staff can read it. It cannot be changed later.")
+
+
 class ReasonForm(forms.Form):
     reason = TextField(label="Reason", max_length=500, rows=3, help_text="It is kept in the history.")
 
@@ -131,4 +162,5 @@ def form_page(
             raise
         except Refusal as refusal:
             form.add_error(refusal.field if refusal.field in form.fields else None, str(refusal))
+    context["files_are_lost"] = bool(request.FILES)
     return render(request, template, {"form": form, **context})

@@ -2,18 +2,25 @@
 
 import io
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from django.core.files.base import ContentFile
 
 from stormwater.core import jobs
 from stormwater.core.envelope import fit_window
 from stormwater.core.models import Job, Letter, LetterBatch, User
+from stormwater.core.money import show_cents
 from stormwater.core.pdf import BATCH_PAGES, join_pdfs, render_pdf
 
 
 def render_letters(letters: Sequence[Letter], title: str) -> bytes:
     sheets = [(letter, fit_window(letter.addressee, letter.address)) for letter in letters]
     return render_pdf("core/letter_pdf.html", {"title": title, "letters": sheets}, tagged=len(letters) == 1)
+
+
+def money_table(*rows: tuple[str, int]) -> dict[str, Any]:
+    """For a letter's blank. The last row is the total."""
+    return {"rows": [(label, show_cents(cents)) for label, cents in rows]}
 
 
 def open_batch(title: str, *, actor: User) -> LetterBatch:

@@ -8,7 +8,7 @@ from django.shortcuts import render
 from django.utils.cache import add_never_cache_headers
 from django.utils.deprecation import MiddlewareMixin
 
-from stormwater.core.access import PUBLIC, actor_of
+from stormwater.core.access import PUBLIC, SIGNED_IN, actor_of
 from stormwater.core.errors import Forbidden, Refusal
 
 
@@ -23,6 +23,8 @@ class AccessMiddleware(MiddlewareMixin):
             return None
         if not request.user.is_authenticated:
             return redirect_to_login(request.get_full_path())
+        if permission == SIGNED_IN:
+            return None
         try:
             actor_of(request).require(permission)
         except Forbidden as refusal:

@@ -20,6 +20,8 @@ class User(AbstractUser):
     name = models.CharField(max_length=150)
     # The command line and the scheduler are actors in the record, but can never sign in.
     is_system = models.BooleanField(default=False)
+    # The secret in the address of their calendar feed.
+    feed_key = models.CharField(max_length=64, null=True, unique=True)
 
     def __str__(self) -> str:
         return self.name or self.username
@@ -125,7 +127,7 @@ class Setting(DatedRow):
 
 
 class CaseFile(models.Model):
-    """Holds the events and attachments of one parcel, run or case."""
+    """Holds the events, letters and attachments of one parcel, run or case."""
 
 
 class Event(Recorded):
@@ -190,12 +192,25 @@ class LetterBatch(Recorded):
         return reverse("letter_batch", args=[self.pk])
 
 
-class Letter(Recorded):
-    """Kept as it was worded, letterhead and all."""
+class Wording(Recorded):
+    """A village's own wording of one kind of letter. The latest counts, and empty text is the standard wording."""
+
+    kind = models.CharField(max_length=30, db_index=True)
+    text = models.TextField()
+
+
+class Reminder(models.Model):
+    """Something that has been sent once, and must not be again."""
+
+    key = models.CharField(max_length=200, primary_key=True)
+
+
+class Letter(Voidable):
+    """Kept as it was worded, letterhead and all. It is voided with a decision that is taken back unmailed."""
 
     case_file = models.ForeignKey(CaseFile, models.PROTECT, related_name="letters")
     batch = models.ForeignKey(LetterBatch, models.PROTECT, null=True, related_name="letters")
-    kind = models.CharField(max_length=20)
+    kind = models.CharField(max_length=30)
     letter_date = models.DateField()
     addressee = models.TextField()
     address = models.TextField()
@@ -206,6 +221,10 @@ class Letter(Recorded):
 
     def get_absolute_url(self) -> str:
         return reverse("letter_pdf", args=[self.pk])
+
+    @property
+    def title(self) -> str:
+        return self.subject.partition(": parcel ")[0]
 
 
 class Lock(models.Model):

@@ -10,12 +10,22 @@ class Role(models.TextChoices):
     TREASURER = "treasurer", "Treasurer"
     DIRECTOR = "director", "Public works director"
     REVIEWER = "reviewer", "Permit reviewer"
+    COMMISSION = "commission", "Commission member"
+    BOARD = "board", "Board member"
     AUDITOR = "auditor", "Auditor"
     ADMINISTRATOR = "administrator", "Administrator"
 
 
+# Those who decide at a meeting. The village's names for them are settings.
+BODIES = [Role.COMMISSION, Role.BOARD]
+
+
 class Permission(StrEnum):
     READ = "read"
+    READ_CASES = "read_cases"
+    FILE_CASES = "file_cases"
+    KEEP_MINUTES = "keep_minutes"
+    KEEP_BUDGET = "keep_budget"
     ADD_NOTES = "add_notes"
     EDIT_PARCELS = "edit_parcels"
     DECIDE = "decide"
@@ -28,7 +38,12 @@ class Permission(StrEnum):
 
 
 HOLDERS: dict[Permission, list[Role]] = {
-    Permission.READ: list(Role),
+    Permission.READ: [role for role in Role if role not in BODIES],
+    # A member reads only what is before their body.
+    Permission.READ_CASES: list(Role),
+    Permission.FILE_CASES: [Role.CLERK, Role.DIRECTOR],
+    Permission.KEEP_MINUTES: [Role.CLERK],
+    Permission.KEEP_BUDGET: [Role.CLERK, Role.TREASURER],
     Permission.ADD_NOTES: [Role.CLERK, Role.TREASURER, Role.DIRECTOR, Role.REVIEWER],
     Permission.EDIT_PARCELS: [Role.CLERK, Role.DIRECTOR],
     Permission.DECIDE: [Role.DIRECTOR],
@@ -41,10 +56,12 @@ HOLDERS: dict[Permission, list[Role]] = {
 }
 
 DUTIES = {
-    Role.CLERK: "keeps parcels, rates and settings, imports rolls, runs billing and keeps accounts",
+    Role.CLERK: "keeps parcels, rates and settings, imports rolls, runs billing, files cases and records votes",
     Role.TREASURER: "runs billing and keeps accounts: payments, corrections and the tax roll",
-    Role.DIRECTOR: "keeps parcels and determines impervious areas",
+    Role.DIRECTOR: "keeps parcels, determines impervious areas and decides adjustments",
     Role.REVIEWER: "reads, and adds notes",
+    Role.COMMISSION: "reads the cases that are before the commission",
+    Role.BOARD: "reads the cases that are before the board",
     Role.AUDITOR: "reads only",
     Role.ADMINISTRATOR: "manages users, the ordinance, rates and settings",
 }

@@ -24,7 +24,10 @@ from stormwater.core.roles import Permission
 from stormwater.core.toml import Section
 
 Check = Callable[[Callable[[str], Any]], object]
-Kind = Literal["text", "lines", "whole", "number", "choice", "dates", "month_day", "image"]
+Kind = Literal["text", "lines", "whole", "number", "choice", "choices", "date", "dates", "month_day", "image"]
+
+
+BODY_CHOICES = {"commission": "The commission", "board": "The board"}
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,8 @@ class Spec:
     def read(self, section: Section) -> Any:
         """The checked value from a file or a form, or None for a blank."""
         name = self.name
+        if section.values.get(name) == "":
+            return None
         match self.kind:
             case "whole":
                 return section.whole(name, positive=True, most=self.most)
@@ -60,6 +65,11 @@ class Spec:
                 return section.number(name, positive=True, most=self.most, places=4)
             case "choice":
                 return section.choice(name, self.choices)
+            case "choices":
+                chosen = {item.choice(name, self.choices) for item in section.items(name)}
+                return [key for key in self.choices if key in chosen] or None
+            case "date":
+                return section.day(name)
             case "dates":
                 return sorted({day for item in section.items(name) if (day := item.day(name))}) or None
         text = section.text(name, self.most) or None
@@ -192,6 +202,20 @@ declare(
         most=50,
     ),
     Spec("letterhead.logo", "Seal or logo", "image", "A PNG or JPEG picture.", most=600_000),
+)
+declare(
+    "bodies",
+    "Who decides cases",
+    Spec("bodies.director", "Title of the director", most=50),
+    Spec("bodies.commission", "Name of the commission", most=50),
+    Spec("bodies.board", "Name of the board", most=50),
+    Spec(
+        "cases.target_days",
+        "Days that the office allows itself for a step that the law puts no limit on",
+        "whole",
+        default=45,
+        most=365,
+    ),
 )
 declare(
     "calendar",

@@ -77,9 +77,10 @@ class Section:
 
     def choice(self, key: str, choices: Collection[str]) -> str | None:
         value = self.text(key)
-        if value is not None and value.lower() not in choices:
+        known = {choice.lower(): choice for choice in choices}
+        if value is not None and value.lower() not in known:
             raise self.refuse(key, f"must be {listed(choices, 'or')}, not {quoted(value)}")
-        return value and value.lower()
+        return value and known[value.lower()]
 
     def flag(self, key: str) -> bool | None:
         return self._typed(key, (bool,), "true or false")

@@ -6,6 +6,7 @@ from django.urls import URLPattern, include, path
 
 from stormwater.core import views
 from stormwater.core.access import public
+from stormwater.core.deadlines import views as deadlines
 from stormwater.core.users import views as users
 
 # An administrator creates accounts and keeps their email addresses, so allauth's other pages are left out.
@@ -37,6 +38,9 @@ urlpatterns = [
     path("users/<int:pk>/", users.user_edit, name="user_edit"),
     path("users/<int:pk>/password/", users.user_password, name="user_password"),
     path("users/<int:pk>/two-factor/off/", users.user_two_factor_off, name="user_two_factor_off"),
+    path("deadlines/", deadlines.queue, name="deadlines"),
+    path("deadlines/calendar/", deadlines.feed_address, name="deadline_feed_address"),
+    path("deadlines/calendar/<slug:key>.ics", deadlines.feed, name="deadline_feed"),
     path("jobs/", views.job_list, name="job_list"),
     path("jobs/<int:pk>/", views.job_progress, name="job_progress"),
     path("jobs/<int:pk>/retry/", views.job_retry, name="job_retry"),

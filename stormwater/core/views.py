@@ -1,10 +1,10 @@
 """The frame around every page, job progress, and attachments."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 from django.conf import settings
 from django.db.models import F
-from django.http import FileResponse, HttpRequest, HttpResponse
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -14,8 +14,8 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
-from stormwater.core import clock, jobs, letters
-from stormwater.core.access import actor_of, requires
+from stormwater.core import casefiles, clock, jobs, letters
+from stormwater.core.access import SIGNED_IN, actor_of, requires
 from stormwater.core.lists import Listing, list_page
 from stormwater.core.models import Attachment, Job, Letter, LetterBatch, User
 from stormwater.core.pdf import pdf_response
@@ -24,6 +24,7 @@ from stormwater.core.settings import Settings
 from stormwater.core.tables.writing import Column
 
 SLOW_START_SECONDS = 30
+Paper = TypeVar("Paper", Attachment, Letter)
 
 
 def page_frame(request: HttpRequest) -> dict[str, Any]:
@@ -78,15 +79,23 @@ def job_list(request: HttpRequest) -> HttpResponseBase:
     return list_page(request, "core/jobs.html", listing, failed=failed)
 
 
-@requires(Permission.READ)
+def _paper(request: HttpRequest, model: type[Paper], pk: int) -> Paper:
+    """Someone else's answers as if it were not there."""
+    paper = get_object_or_404(model.standing(), pk=pk)
+    if not casefiles.may_open(actor_of(request), paper):
+        raise Http404
+    return paper
+
+
+@requires(SIGNED_IN)
 def attachment(request: HttpRequest, pk: int) -> FileResponse:
-    found = get_object_or_404(Attachment.standing(), pk=pk)
+    found = _paper(request, Attachment, pk)
     return FileResponse(found.file.open(), as_attachment=True, filename=found.name)
 
 
-@requires(Permission.READ)
+@requires(SIGNED_IN)
 def letter_pdf(request: HttpRequest, pk: int) -> HttpResponse:
-    letter = get_object_or_404(Letter, pk=pk)
+    letter = _paper(request, Letter, pk)
     return pdf_response(letters.render_letters([letter], letter.subject), f"{letter.kind}-{letter.pk}")
 
 

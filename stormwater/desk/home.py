@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from django.db.models import Sum
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 
 from billing.bills.rules import Period
 from billing.ledger.models import Code
@@ -72,8 +72,10 @@ def _charts(today: date) -> Iterator[Chart]:
     yield Chart("Received each month", [(f"{month:%b %Y}", int(by_month.get(month.month, 0))) for month in months])
 
 
-@requires(Permission.READ)
+@requires(Permission.READ_CASES)
 def home(request: HttpRequest) -> HttpResponse:
+    if not actor_of(request).may(Permission.READ):
+        return redirect("meetings")
     user, today, set_up = actor_of(request), clock.today(), steps()
     context = {
         "today": today,

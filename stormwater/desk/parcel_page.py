@@ -10,22 +10,24 @@ from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.utils import timezone
 
-from adjustments.models import Multiplier
-from adjustments.queries import multipliers_of
-from billing.bills.rules import Period, address_of
-from billing.collections.queries import sold_since
+from adjustments.queries import in_force, multipliers_of
+from billing.bills.rules import Period
+from billing.collections.queries import sold_since_excused
 from billing.ledger.queries import balances
 from billing.models import Bill, Entry, RunItem
 from billing.rates.queries import load_law, rate_schedules
 from billing.runs.calculator import charge_now
 from billing.runs.queries import live_runs
 from parcels import queries
+from parcels.cases.workflows import WORKFLOWS, all_cases
 from parcels.imports.comparing import show_fact
-from parcels.models import Excuse, Parcel
-from parcels.roll import LABELS
+from parcels.improvements import unmeasured
+from parcels.models import Parcel
+from parcels.roll import LABELS, address_of
 from parcels.rules import CHANNELS, Channel
 from stormwater.core import clock
 from stormwater.core.access import actor_of, requires
+from stormwater.core.deadlines.clocks import Days
 from stormwater.core.forms import DateField
 from stormwater.core.models import DatedRow, Source, User
 from stormwater.core.money import show_cents, show_number
@@ -132,13 +134,19 @@ def parcel_page(request: HttpRequest, pk: int) -> HttpResponse:
         "channel": CHANNELS.get(assessment.channel),
         "is_determined": queries.determined_area(queries.statements_of([pk])[pk], day) is not None,
         "units_are_assumed": queries.with_assumed_units().filter(pk=pk).exists(),
-        "excuse_is_sold": sold_since(Excuse, today).filter(pk=pk).exists(),
-        "grant_is_sold": sold_since(Multiplier, today).filter(pk=pk).exists(),
+        "excuse_is_sold": sold_since_excused(today).filter(pk=pk).exists(),
+        "adjustments": list(in_force(today, parcel=parcel)),
+        "cases": [
+            (case, WORKFLOWS[case.kind].label, progress) for case, progress in all_cases(Days(), today, parcel=parcel)
+        ],
+        "facilities": parcel.facilities.filter(voided_at=None),
+        "constructions": parcel.constructions.filter(voided_at=None),
+        "unmeasured": list(unmeasured(today, parcel=parcel)),
         "is_excused": bool(history.excuses.on(day)),
         "twin": queries.open_twin_reviews().select_related("twin").filter(parcel=parcel).first(),
         "site": [(member, member.nearest(day), roll.assess(member, day)) for member in roll.site_members(history, day)],
         "schedule": schedules.on(day),
-        "multiplier": multipliers.on(day) if multipliers else None,
+        "adjusted": multipliers.on(day) if multipliers else None,
         "specials": parcel.special_charges.filter(voided_at=None).exclude(end_date__lt=day),
         "balance": balances(day, [pk]).get(pk, 0),
         "bills": bills,

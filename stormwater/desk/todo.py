@@ -3,20 +3,18 @@
 from collections.abc import Iterator
 from datetime import date
 from itertools import islice
-from typing import NamedTuple
 
 from django.db.models import Count, Exists, OuterRef, Q
 from django.urls import reverse
 
-from adjustments.models import Multiplier
-from billing.collections.queries import plan_standings, sold_since, undeliverable
+from billing.collections.queries import plan_standings, sold_since_excused, undeliverable
 from billing.models import Bill, Correction, CountyFile, Deposit, PaymentPlan, RollYear, Run
 from billing.payments.queries import waiting_parts
 from billing.runs.queries import live_runs
 from billing.runs.schedule import due_periods
 from billing.taxroll.queries import has_changed_since
 from billing.taxroll.steps import step_days
-from parcels.models import Excuse, RollImport
+from parcels.models import RollImport
 from parcels.queries import open_twin_reviews
 from parcels.rules import Channel
 from stormwater.core.calendar import DAY, in_words
@@ -25,16 +23,11 @@ from stormwater.core.money import show_cents
 from stormwater.core.roles import Permission
 from stormwater.core.settings import Settings
 from stormwater.core.text import count_of
+from stormwater.desk.cases.todo import case_tasks
+from stormwater.desk.task import MOST_OF_A_KIND, Task
 
-MOST_OF_A_KIND = 5
 # Older runs mostly hold the same parcels, whose own pages name each run.
 MOST_RUNS = 2
-
-
-class Task(NamedTuple):
-    text: str
-    url: str
-    detail: str = ""
 
 
 def _billing_tasks(today: date) -> Iterator[Task]:
@@ -117,6 +110,7 @@ def _parcel_tasks() -> Iterator[Task]:
 
 
 def tasks_for(user: User, today: date) -> Iterator[Task]:
+    yield from case_tasks(user, today)
     if user.may(Permission.RUN_BILLING):
         yield from _billing_tasks(today)
     if (
@@ -130,13 +124,8 @@ def tasks_for(user: User, today: date) -> Iterator[Task]:
         yield from _account_tasks(user, today)
     if user.may(Permission.EDIT_PARCELS):
         yield from _parcel_tasks()
-        for parcel in sold_since(Excuse, today)[:MOST_OF_A_KIND]:
+        for parcel in sold_since_excused(today)[:MOST_OF_A_KIND]:
             yield Task(f"Review the excuse on parcel {parcel}", parcel.get_absolute_url(), "It has been sold since.")
-    if user.may(Permission.DECIDE):
-        for parcel in sold_since(Multiplier, today)[:MOST_OF_A_KIND]:
-            yield Task(
-                f"Review the adjustment on parcel {parcel}", parcel.get_absolute_url(), "It has been sold since."
-            )
     # Last month's list stays up for this month.
     last_month = today.replace(day=1) - DAY
     if Correction.objects.filter(

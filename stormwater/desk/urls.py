@@ -1,7 +1,10 @@
 from django.urls import path
 
 from stormwater.desk import setup
+from stormwater.desk.cases.determination import determine
+from stormwater.desk.cases.pages import case_list, case_page
 from stormwater.desk.home import home
+from stormwater.desk.ordinance import letters
 from stormwater.desk.ordinance import views as ordinance
 from stormwater.desk.parcel_list import parcel_list
 from stormwater.desk.parcel_page import parcel_page
@@ -10,6 +13,9 @@ urlpatterns = [
     path("", home, name="home"),
     path("parcels/", parcel_list, name="parcels"),
     path("parcels/<int:pk>/", parcel_page, name="parcel"),
+    path("cases/", case_list, name="cases"),
+    path("cases/<slug:reference>/", case_page, name="case"),
+    path("cases/<slug:reference>/determine/", determine, name="adjustment_determine"),
     path("setup/", setup.first_user, name="setup_first_user"),
     path("setup/ordinance/", setup.ordinance, name="setup_ordinance"),
     path("setup/village/", setup.village, name="setup_village"),
@@ -17,6 +23,8 @@ urlpatterns = [
     path("settings/", ordinance.overview, name="settings"),
     path("settings/history/", ordinance.history, name="settings_history"),
     path("settings/history/<int:pk>/void/", ordinance.void, name="setting_void"),
+    path("settings/letters/", letters.letter_list, name="wordings"),
+    path("settings/letters/<slug:kind>/", letters.edit_letter, name="wording_edit"),
     path("settings/ordinance/", ordinance.load, name="ordinance_load"),
     path("settings/classes/", ordinance.edit_class, name="class_add"),
     path("settings/classes/<slug:name>/", ordinance.edit_class, name="class_edit"),

@@ -5,9 +5,9 @@ import pikepdf
 import pypdf
 import pytest
 
-from billing.bills.rules import address_of, check_digit
+from billing.bills.rules import check_digit
 from parcels.addresses import Address
-from parcels.roll import Facts
+from parcels.roll import Facts, address_of
 from stormwater.core.dated import BEGINNING
 from stormwater.core.pdf import render_pdf
 from stormwater.core.settings import change_settings

@@ -5,10 +5,10 @@ from decimal import Decimal
 import pytest
 from django.core.management import CommandError
 
-from adjustments.services import record_multiplier
 from billing.models import Run
 from billing.rates.services import levy_special_charge
 from parcels.services import change_facts, excuse_parcel
+from stormwater.core.calendar import DAY
 from stormwater.core.dated import BEGINNING
 from stormwater.core.settings import change_settings
 from tests.village import day, rate
@@ -25,13 +25,9 @@ def lines(village, period, number="1"):
 
 
 def grant(village, multiplier, on, number="1"):
-    record_multiplier(
-        parcel=village.parcel(number),
-        multiplier=Decimal(multiplier),
-        effective_date=day(on),
-        note="",
-        actor=village.director,
-    )
+    """`on` is its first day."""
+    line = f"{number},{multiplier},{day(on) - DAY},H"
+    village.command("import_adjustments", village.file(f"parcel,multiplier,granted,ground\n{line}"))
 
 
 def levy(village, dollars, basis, start="2026-01-01", end=None, numbers=("1",)):

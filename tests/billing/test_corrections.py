@@ -172,7 +172,8 @@ def test_a_sale_sends_an_excuse_and_a_grant_for_review_even_when_it_comes_by_imp
     assert "Review the adjustment on parcel 2" in words(director.get("/"))
 
     director.post(f"/parcels/{office.parcel('1').pk}/excuse/end/", {"effective_date": "2026-05-01", "reason": "Sold"})
-    director.post(f"/parcels/{office.parcel('2').pk}/multiplier/", {"keep": "yes", "note": "Same drainage"})
+    kept = {"keep": "yes", "reasons": "Same drainage", "mailed_date": "2026-12-28"}
+    director.post("/cases/ADJ-2025-001/keep-or-revoke/", kept)
     assert "Review the" not in words(director.get("/"))
 
 

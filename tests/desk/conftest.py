@@ -3,6 +3,7 @@ from decimal import Decimal
 import pytest
 from django.core.files.base import ContentFile
 
+from adjustments.services import add_drainage_area
 from billing.collections import services as collections
 from billing.corrections.services import request_correction
 from billing.models import Deposit, Mailing
@@ -10,10 +11,34 @@ from billing.payments.services import Share, Tender, open_deposit, take_payments
 from billing.runs.mailing import start_print_file
 from billing.taxroll import services as tax_roll
 from parcels import services
+from parcels.improvements import record_improvement
+from parcels.models import Construction
 from stormwater.core import casefiles
 from stormwater.core.settings import change_settings
 from tests.billing.test_charges import grant, levy
+from tests.cases.hall import Hall
 from tests.village import day
+
+
+class BareHall(Hall):
+    def __init__(self):
+        self.adopt()
+
+
+def hear_cases(hall, number):
+    """A denial under appeal, a refund, and a project to measure."""
+    on = "2026-12-01"
+    case = hall.complete(on, "BC", number, facilities=[hall.facility(number)])
+    add_drainage_area(
+        adjustment=case, name="Lot", impervious_sqft=Decimal(9), ground="C", today=day(on), actor=hall.clerk
+    )
+    hall.place(hall.appeal(hall.determine(case, on), on), "2026-12-28")
+    challenge = hall.challenge(on, number, paid=on)
+    hall.vote(challenge, "2026-12-02", "refund", refund_cents=1)
+    record_improvement(
+        row=Construction(parcel=hall.parcel(number)), name="Shed", completed_date=day(on), actor=hall.clerk
+    )
+    hall.protest(number, "1", "2026-12-20")
 
 
 def populate(village, batch, size):
@@ -45,7 +70,7 @@ def populate(village, batch, size):
         )
         casefiles.add_note(case_file=shop.case_file, text="A note", actor=village.clerk)
         casefiles.attach(
-            case_file=shop.case_file, file=ContentFile(b"%PDF", "deed.pdf"), description="", actor=village.clerk
+            case_file=shop.case_file, file=ContentFile(b"%PDF-", "deed.pdf"), description="", actor=village.clerk
         )
         change_settings(values={"letterhead.phone": f"{batch}{n}"}, effective_date=on, actor=village.clerk)
         grant(village, "0.5", on.isoformat())
@@ -67,6 +92,7 @@ def populate(village, batch, size):
         )
         old = f"parcel,due_date,charge,penalty\n1,2026-0{batch}-1{n},9,1\n{other},2026-01-05,9,1"
         village.command("import_balances", village.file(old))
+        hear_cases(village, f"E{numbers[n]}")
         request_correction(kind="waiver", cents=1, reason="Why", parcel=shop, **today)
         collections.place_hold(parcel=shop, kind="government", start_date=today["day"], reason="Why", **today)
         collections.agree_plan(parcel=other, cents=100, installments=2, first_date=today["day"], **today)
@@ -79,7 +105,8 @@ def populate(village, batch, size):
 
 
 @pytest.fixture
-def busy(village):
+def busy(db):
+    village = BareHall()
     populate(village, 1, 1)
     start_print_file(mailing=Mailing.objects.get(), actor=village.clerk)
     village.work()

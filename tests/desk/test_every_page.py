@@ -7,6 +7,8 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.urls import URLResolver, get_resolver, reverse
 
+from adjustments.models import Adjustment, DrainageArea
+from appeals.models import AgendaItem, Appeal, Meeting
 from billing.models import (
     Correction,
     CountyFile,
@@ -17,12 +19,13 @@ from billing.models import (
     PaymentPart,
     PaymentPlan,
     RateSchedule,
+    Refund,
     Settlement,
     SpecialAssessment,
     SpecialCharge,
 )
 from billing.reports.catalog import REPORTS
-from parcels.models import ParcelFacts, RollImport
+from parcels.models import Construction, Decision, Facility, ParcelFacts, RollImport
 from stormwater.core.models import Attachment, Job, Letter, LetterBatch, Setting
 from stormwater.core.roles import Role
 from tests.desk.conftest import populate
@@ -31,6 +34,7 @@ from tests.factories import UserFactory
 # Who may open what, written out from each office's duties. Any page not listed is for all staff to read.
 ONLY = {
     r"user_|job_list|ordinance_load|setup_ordinance": {"administrator"},
+    r"wording_edit": {"clerk", "administrator"},
     r"settings_group|setting_void|class_|setup_village|setup_rates|(rate|special_charge)_(add|correct|void)": {
         "clerk",
         "administrator",
@@ -41,10 +45,21 @@ ONLY = {
         r"deposit_(open|key|close)|payments_import|balances_import|reminders|correct_|collect_|(hold|plan|assessment)_end"
     ): {"clerk", "treasurer"},
     r"tax_roll_(step|file|settle)|settlement_void": {"clerk", "treasurer"},
-    r"parcel_area|parcel_multiplier": {"director"},
+    r"parcel_area|adjustments_import|adjustment_(ask|complete|determine|review|void)": {"director"},
+    r"adjustment_(request|amend|facility|area|recertify)|challenge_file|decision_|drainage|criteria_add": {
+        "clerk",
+        "director",
+    },
+    r"case_(readdress|withdraw)|(facility|construction)_": {"clerk", "director"},
+    r"meeting_(add|move|cancel)|agenda_": {"clerk"},
+    r"budget_add|payment_protest": {"clerk", "treasurer"},
+    r"home$|deadline|case$|meeting": set(Role.values),
     r"parcel_(add|facts|owner|excuse|twin|void)": {"clerk", "director"},
-    r"parcel_(note|attach|detach)": {"clerk", "treasurer", "director", "reviewer"},
+    r"(parcel|case)_(note|attach)|attachment_remove": {"clerk", "treasurer", "director", "reviewer"},
 }
+STAFF = {"clerk", "treasurer", "director", "reviewer", "auditor", "administrator"}
+# Anyone who is signed in may ask, and gets only what is theirs.
+BY_RECORD = ("own_account", "attachment", "letter_pdf")
 OWN_ACCOUNT = ("account_", "mfa_", "setup_first_user")
 
 
@@ -56,6 +71,12 @@ def patterns(resolver=None):
 def addresses(village):
     """A working address for each pattern. A new pattern with arguments fails here until it is given some."""
     arguments = {
+        "deadline_feed$": ["no-such-key"],
+        "wording": ["determination"],
+        "agenda_add": [Meeting.objects.earliest("pk").pk, "APL-2026-001"],
+        "adjustment_request|challenge_file|(facility|construction)_add": [village.parcel("1").pk],
+        "adjustment_(review|recertify|void)": [Adjustment.objects.filter(is_imported=True).latest("pk").reference],
+        "case|adjustment": [Appeal.objects.earliest("pk").request.reference],
         "correct_payment": [Payment.objects.first().pk, "void"],
         "correct_part": [PaymentPart.objects.first().pk, "move"],
         "correct_account": [village.parcel("1").pk, "waiver"],
@@ -65,6 +86,13 @@ def addresses(village):
         **{
             start: [model.objects.order_by("pk")[0].pk]
             for start, model in {
+                "meeting": Meeting,
+                "agenda": AgendaItem,
+                "decision": Decision,
+                "drainage": DrainageArea,
+                "facility": Facility,
+                "construction": Construction,
+                "correct_refund": Refund,
                 "deposit": Deposit,
                 "payment": Payment,
                 "correction": Correction,
@@ -79,7 +107,7 @@ def addresses(village):
         },
         "parcel_twin": [village.parcel("01").pk],
         "parcel_void": ["facts", ParcelFacts.objects.first().pk],
-        "parcel_detach|attachment": [Attachment.objects.first().pk],
+        "attachment": [Attachment.objects.first().pk],
         "parcel|account|collect": [village.parcel("1").pk],
         "roll_import": [RollImport.objects.last().pk],
         "rate": [RateSchedule.objects.first().pk],
@@ -111,18 +139,25 @@ def test_each_role_reaches_its_own_pages_and_no_others(busy):
     for role in [*Role.values, None]:
         client = busy.browser(UserFactory(roles=[role] if role else []))
         for name, address in found.items():
-            allowed = next((roles for start, roles in ONLY.items() if re.match(start, name)), Role.values)
-            # What every role may read is opened only by the role that may do least.
-            if role in allowed and allowed == Role.values and role != "auditor":
+            allowed = next((roles for start, roles in ONLY.items() if re.match(start, name)), STAFF)
+            is_member = role in ("commission", "board")
+            # What all staff may read is opened only by the role that may do least.
+            if name == "deadline_feed" or (role in STAFF and allowed >= STAFF and role != "auditor"):
                 continue
-            if role in allowed:
+            if name in BY_RECORD and role not in STAFF:
+                assert client.get(address).status_code == (200 if name == "own_account" else 404), (role, name)
+            elif is_member and name in ("case", "meeting", "meeting_packet"):
+                assert client.get(address).status_code == (200 if role == "commission" else 404), (role, name)
+            elif role in allowed:
                 assert client.get(address).status_code in (200, 302, 405), (role, name)
             else:
                 assert (client.get(address).status_code, client.post(address).status_code) == (403, 403), (role, name)
 
 
 def test_a_stranger_is_sent_to_sign_in_from_every_page(busy):
-    for address in addresses(busy).values():
+    found = addresses(busy)
+    assert Client().get(found.pop("deadline_feed")).status_code == 404
+    for address in found.values():
         assert Client().get(address).url.startswith("/accounts/login/"), address
     for address in ("/accounts/2fa/", "/accounts/2fa/totp/activate/", "/accounts/password/change/"):
         assert Client().get(address).url.startswith("/accounts/login/"), address
@@ -140,7 +175,7 @@ def test_nonsense_in_an_address_or_a_form_is_never_an_error_page(busy):
         ["q", "sort", "page", "export", "kind", "on", "date", "period", "show", "preview"], "\x00'<é9"
     )
     for name, address in addresses(busy).items():
-        if not address.endswith("/pdf/"):
+        if not address.endswith(("/pdf/", "/packet/")):
             assert client.get(address, nonsense).status_code < 500, name
             assert client.post(address, nonsense).status_code < 500, name
     assert client.get(f"/parcels/{10**30}/").status_code == 404
@@ -150,7 +185,9 @@ def test_no_pages_query_count_grows_with_its_rows(busy):
     client = busy.browser(UserFactory(roles=Role.values))
 
     def counts():
-        pages = {name: address for name, address in addresses(busy).items() if not address.endswith("/pdf/")}
+        pages = {
+            name: address for name, address in addresses(busy).items() if not address.endswith(("/pdf/", "/packet/"))
+        }
         pages |= {
             name: f"/reports/{name}/?period=2026{'' if name in ('tax-roll', 'arrears') else '-Q1'}" for name in REPORTS
         }

@@ -214,7 +214,7 @@ def test_an_excuse_is_started_and_ended_from_the_page(village, clerk):
 
 def test_notes_and_attachments(village, clerk):
     assert "Called <the> owner" in words(form(village, clerk, "99-7", "note/", text="Called <the> owner"))
-    assert "Attach a PDF" in words(
+    assert "is not a PDF" in words(
         form(village, clerk, "99-7", "attach/", file=SimpleUploadedFile("page.html", b"<p>"))
     )
 
@@ -223,7 +223,7 @@ def test_notes_and_attachments(village, clerk):
     response = clerk.get(address)
 
     assert (response.getvalue(), response["Content-Disposition"][:10]) == (b"%PDF-1", "attachment")
-    clerk.post(f"/parcels{address}remove/", {"reason": "Wrong parcel"})
+    clerk.post(f"{address}remove/", {"reason": "Wrong parcel"})
     assert clerk.get(address).status_code == 404
 
 

@@ -26,6 +26,10 @@ class Person:
     def press(self, name):
         self.main.get_by_role("button", name=name).or_(self.main.get_by_role("link", name=name)).first.click()
 
+    def choose(self, *labels):
+        for label in labels:
+            self.main.get_by_label(label).first.check()
+
     def go(self, name):
         self.page.get_by_role("navigation", name="Main").get_by_role("link", name=name).click()
 

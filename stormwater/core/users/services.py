@@ -1,3 +1,4 @@
+import secrets
 from collections.abc import Collection
 
 from allauth.account.models import EmailAddress
@@ -69,6 +70,11 @@ def turn_off_two_factor(*, user: User, reason: str, actor: User) -> None:
     actor.require(Permission.ADMINISTER)
     Authenticator.objects.filter(user=user).delete()
     casefiles.log(None, f"Turned off two-factor sign-in for {user}: {reason}", actor=actor)
+
+
+def renew_feed_key(*, user: User) -> None:
+    user.feed_key = secrets.token_urlsafe(32)
+    user.save(update_fields=["feed_key"])
 
 
 def _save(user: User, name: str, username: str, email: str, roles: Collection[str]) -> None:

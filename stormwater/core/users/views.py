@@ -7,7 +7,7 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 
-from stormwater.core.access import actor_of, requires
+from stormwater.core.access import SIGNED_IN, actor_of, requires
 from stormwater.core.forms import ReasonForm, form_page
 from stormwater.core.lists import Listing, list_page
 from stormwater.core.models import Event, User
@@ -30,7 +30,7 @@ def _person(pk: int) -> User:
     return get_object_or_404(User, pk=pk, is_system=False)
 
 
-@requires(Permission.READ)
+@requires(SIGNED_IN)
 def own_account(request: HttpRequest) -> HttpResponse:
     has_two_factor = Authenticator.objects.filter(user=request.user).exists()
     return render(request, "core/account.html", {"has_two_factor": has_two_factor})

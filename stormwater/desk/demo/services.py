@@ -6,7 +6,6 @@ from decimal import Decimal
 from django.core.files.base import ContentFile
 from django.db import transaction
 
-from adjustments.services import record_multiplier
 from billing.bills.rules import Period
 from billing.rates.services import levy_special_charge
 from parcels import services as parcels
@@ -21,6 +20,7 @@ from stormwater.core.models import Job, Setting, User
 from stormwater.core.roles import Role
 from stormwater.core.settings import encode
 from stormwater.core.users.services import add_user, has_people
+from stormwater.desk.demo.cases import Cases
 from stormwater.desk.demo.history import History
 from stormwater.desk.demo.roll import CITY_LINE, invent_roll
 from stormwater.desk.ordinance.reading import read_ordinance
@@ -31,6 +31,8 @@ LOGINS = {
     "clerk": Role.CLERK,
     "treasurer": Role.TREASURER,
     "director": Role.DIRECTOR,
+    "commission": Role.COMMISSION,
+    "board": Role.BOARD,
     "auditor": Role.AUDITOR,
     "admin": Role.ADMINISTRATOR,
 }
@@ -94,20 +96,20 @@ def load_demo(
     )
     jobs.run_here(start_applying(roll_import=roll, actor=clerk), progress)
     if history:
-        _changes(today, clerk, staff[Role.DIRECTOR])
+        large = Parcel.objects.filter(facts__customer_class="nonresidential", facts__impervious_sqft__gt=4_000)
+        businesses, cases = list(large.order_by("pk")[:26]), Cases(staff, today)
+        if granted := businesses[2:3] + businesses[14:16]:
+            cases.grant_earlier(granted)
+        _changes(businesses[:14], today, clerk, staff[Role.DIRECTOR])
         History(seed=seed, clerk=clerk, treasurer=staff[Role.TREASURER]).live(today, progress)
+        cases.open_all(businesses[16:])
     # Nobody needs emails about a past that never happened.
     Job.objects.filter(kind="email").delete()
 
 
-def _changes(today: date, clerk: User, director: User) -> None:
+def _changes(businesses: list[Parcel], today: date, clerk: User, director: User) -> None:
     """One of each thing that a clerk meets, on the village's first businesses."""
     quarter = Period.quarter_of(today).start
-    businesses = list(
-        Parcel.objects.filter(facts__customer_class="nonresidential", facts__impervious_sqft__gt=4_000).order_by("pk")[
-            :14
-        ]
-    )
     if len(businesses) < 14:
         return
     _, measured, adjusted, sold, excused, *downstream = businesses
@@ -120,13 +122,6 @@ def _changes(today: date, clerk: User, director: User) -> None:
     )
     casefiles.add_note(
         case_file=measured.case_file, text="The owner was told that the new lot raises the charge.", actor=director
-    )
-    record_multiplier(
-        parcel=adjusted,
-        multiplier=Decimal("0.6"),
-        effective_date=quarter - 45 * DAY,
-        note="Drains straight to a receiving stream",
-        actor=director,
     )
     parcels.change_owner(
         parcel=sold,

@@ -85,7 +85,12 @@ def _field(spec: Spec) -> forms.Field:
         case "whole" | "number":
             return NumberField(decimal_places=0 if spec.kind == "whole" else 4, max_value=spec.most, **options)
         case "choice":
-            return forms.ChoiceField(choices=spec.choices, widget=forms.RadioSelect, **options)
+            blank = {} if options["required"] else {"": "The ordinance has no such step"}
+            return forms.ChoiceField(choices={**spec.choices, **blank}, widget=forms.RadioSelect, **options)
+        case "choices":
+            return forms.MultipleChoiceField(choices=spec.choices, widget=forms.CheckboxSelectMultiple, **options)
+        case "date":
+            return DateField(**options)
         case "dates":
             return DatesField(rows=6, max_length=20_000, **options)
         case "image":

@@ -47,7 +47,7 @@ def read_ordinance(data: bytes, title: str) -> Ordinance:
         section = file.section(table, [spec.name for spec in specs]) if table else file
         for spec in specs:
             if spec.name in section.values:
-                ordinance.settings[spec.key] = None if section.values[spec.name] == "" else spec.read(section)
+                ordinance.settings[spec.key] = spec.read(section)
     for name, rule in file.section("classes").values.items():
         read_class_rule(name, rule)
         ordinance.settings[CLASS_PREFIX + name] = rule

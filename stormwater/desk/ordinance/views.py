@@ -53,6 +53,10 @@ def _shown(key: str, value: Any) -> str:
     match SPECS[key].kind:
         case "image":
             return "A picture"
+        case "date":
+            return in_words(value)
+        case "choices":
+            return "; ".join(SPECS[key].choices[chosen] for chosen in value)
         case "dates":
             return "; ".join(map(in_words, value))
         case "whole" | "number":

@@ -14,6 +14,7 @@ document.addEventListener("submit", (event) => {
   for (const input of form.querySelectorAll("input[data-most-bytes]")) {
     if (!input.reportValidity()) return event.preventDefault();
   }
+  if (event.submitter?.formTarget) return;
   // A double click must not send a change twice.
   if (form.method === "post" && form.dataset.sent) return event.preventDefault();
   form.dataset.sent = "yes";
@@ -32,7 +33,7 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("change", ({ target }) => {
   const most = Number(target.dataset.mostBytes);
   if (!most) return;
-  const tooLarge = target.files[0]?.size > most;
+  const tooLarge = [...target.files].some((file) => file.size > most);
   target.setCustomValidity(tooLarge ? `The file is larger than the limit of ${most / 2 ** 20} MB.` : "");
   if (tooLarge) target.reportValidity();
 });

@@ -1,0 +1,130 @@
+"""Where an adjustment stands, and its clocks."""
+
+from collections.abc import Iterator
+from datetime import date
+
+from adjustments import grants, queries
+from adjustments.models import Adjustment
+from adjustments.rules import GROUNDS
+from adjustments.services import OUTCOMES
+from parcels.cases.models import WITHDRAWN
+from parcels.cases.workflows import WORKFLOWS, Progress, Workflow, appeal_clocks, clock_of, finality
+from stormwater.core.calendar import in_words
+from stormwater.core.deadlines.clocks import Clock, Days, Limit
+from stormwater.core.money import show_number
+from stormwater.core.roles import Role
+from stormwater.core.text import listed
+
+Stage = Adjustment.Stage
+
+
+def _time_to_decide(start: date, event: str, days: Days) -> Limit:
+    length = days.get("adjustments.decide_days", start)
+    return days.after(start, length, event) if length else days.target(start, event)
+
+
+def _request_clocks(case: Adjustment, body: str, days: Days) -> Iterator[Clock]:
+    if case.stage == Stage.RECEIVED:
+        # If everything came with the request, the legal clock is already running.
+        limit = _time_to_decide(case.received_date, "the request's receipt", days)
+        yield clock_of(case, "check_request", "Mark the request complete, or ask for more", limit, Role.DIRECTOR)
+    elif case.stage == Stage.WAITING and case.asked_date:
+        limit = days.target(case.asked_date, "asking")
+        yield clock_of(case, "materials", "Follow up the materials that were asked for", limit, Role.DIRECTOR)
+    elif case.complete_date:
+        limit = _time_to_decide(case.complete_date, "receipt of all materials", days)
+        issued = [d.decided_date for d in case.decided if d.step == "determination" and case.stage == Stage.DETERMINED]
+        if body:
+            yield clock_of(
+                case, "approval", "Vote on the director's recommendation", limit, body, Role.CLERK, Role.DIRECTOR
+            )
+        else:
+            met = issued[-1] if issued else case.withdrawn_date
+            yield clock_of(case, "determination", "Determine the request", limit, Role.DIRECTOR, met_date=met)
+
+
+def _in_force_clocks(case: Adjustment, days: Days, day: date) -> Iterator[Clock]:
+    if row := queries.live_row(case, day):
+        filing = queries.unreviewed(case)
+        if limit := queries.time_to_recertify(case, row.grant, days, day):
+            met = filing.received_date if filing else None
+            yield clock_of(case, "recertification", "The customer must recertify", limit, Role.DIRECTOR, met_date=met)
+        if filing:
+            limit = days.target(filing.received_date, "its receipt")
+            yield clock_of(case, "recertification_review", "Review the recertification", limit, Role.DIRECTOR)
+
+
+def _standing(case: Adjustment, days: Days, day: date) -> tuple[str, bool]:
+    row = queries.live_row(case, day)
+    last = next((d for d in reversed(case.decided) if d.step in ("determination", "revocation")), None)
+    if row:
+        starts = f" from {in_words(row.effective_date)}" if row.effective_date > day else ""
+        words = f"In force at {show_number(row.multiplier)}{starts}"
+    elif last and last.outcome in ("denied", "revoked"):
+        words = OUTCOMES.get(last.outcome, "Revoked")
+    else:
+        words = "Replaced by a later case"
+    if row and queries.unreviewed(case):
+        return f"{words}. Recertification to review", True
+    appeal, is_final = finality(last, days, day) if last else ("", True)
+    return ". ".join(filter(None, [words, appeal])), not is_final
+
+
+def progress(case: Adjustment, days: Days, day: date) -> Progress:
+    is_recommended = case.stage == Stage.RECOMMENDED
+    body = days.get("adjustments.approved_by", case.decided[-1].decided_date) if is_recommended else ""
+    body = body or (Role.COMMISSION if is_recommended else "")
+    clocks = [
+        *_request_clocks(case, body, days),
+        *appeal_clocks(case, days, "appeal", Role.CLERK, Role.DIRECTOR),
+        *_in_force_clocks(case, days, day),
+    ]
+    if case.stage == WITHDRAWN:
+        return Progress("Withdrawn", False, clocks)
+    if case.stage == Stage.DETERMINED:
+        return Progress(*_standing(case, days, day), clocks)
+    status = f"Recommended to the {days.body(body, day)}" if body else Stage(case.stage).label
+    return Progress(status, True, clocks, body)
+
+
+def particulars(case: Adjustment) -> list[tuple[str, str]]:
+    areas = case.areas.filter(voided_at=None).prefetch_related("facilities").order_by("pk")
+    rows = [
+        ("Grounds", "\n".join(str(GROUNDS[letter]) for letter in case.grounds)),
+        ("Multiplier asked for", "" if case.asked_multiplier is None else show_number(case.asked_multiplier)),
+        ("Facilities", "\n".join(facility.description for facility in case.facilities.all())),
+        *(
+            (
+                f"Drainage area: {area.name}",
+                f"{show_number(area.impervious_sqft)} sq ft, on ground {area.ground}. "
+                + listed(facility.description for facility in area.facilities.all()),
+            )
+            for area in areas
+        ),
+        ("All materials received", in_words(case.complete_date) if case.complete_date else ""),
+        *(("As granted", grant.working) for grant in case.grants.filter(decision=None)),
+        *(
+            (
+                f"Recertification of {in_words(filing.received_date)}{', late' if filing.is_late else ''}",
+                filing.statement,
+            )
+            for filing in case.recertifications.all()
+        ),
+    ]
+    return [(label, text) for label, text in rows if text]
+
+
+def withdraw(case: Adjustment) -> None:
+    """A request that was sent back on appeal may still have its first grant in force, which stays."""
+    if any(decision.step == "determination" for decision in case.decided):
+        Adjustment.objects.filter(pk=case.pk).update(stage=Stage.DETERMINED)
+
+
+WORKFLOWS["adjustment"] = Workflow(
+    "Adjustment",
+    queries.adjustments,
+    progress,
+    particulars,
+    lambda case, decision, day, actor: grants.take_back_multipliers(decision, actor),
+    withdraw,
+)

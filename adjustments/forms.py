@@ -1,0 +1,157 @@
+from collections.abc import Sequence
+from typing import Any
+
+from django import forms
+
+from adjustments import queries, rules
+from adjustments.grants import Proposal
+from adjustments.models import Adjustment
+from adjustments.services import OUTCOMES
+from parcels.cases.forms import AddressForm, FilingForm, mailed_field, statement_field
+from parcels.models import Facility, Parcel
+from stormwater.core import clock
+from stormwater.core.calendar import EARLIEST, LATEST
+from stormwater.core.forms import AttachmentsField, DateField, MoneyField, NumberField, TextField, YesOrNoField
+from stormwater.core.money import show_number
+from stormwater.core.settings import Settings
+
+
+def ground_choices() -> dict[str, str]:
+    allowed = queries.provisions_on(Settings("adjustments."), clock.today()).grounds
+    return {letter: str(rules.GROUNDS[letter]) for letter in allowed}
+
+
+class FacilitiesField(forms.ModelMultipleChoiceField):
+    def label_from_instance(self, obj: Any) -> str:
+        return str(obj.description)
+
+
+class OnParcelForm(forms.Form):
+    facilities = FacilitiesField(
+        Facility.objects.none(),
+        label="Facilities that it rests on",
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+    )
+
+    def __init__(self, *data: Any, parcel: Parcel, **options: Any) -> None:
+        super().__init__(*data, **options)
+        if facilities := Facility.standing().filter(parcel=parcel).order_by("pk"):
+            self.fields["facilities"].queryset = facilities  # type: ignore[attr-defined]
+        else:
+            del self.fields["facilities"]
+
+
+class ClaimForm(OnParcelForm):
+    grounds = forms.MultipleChoiceField(label="Grounds", choices=ground_choices, widget=forms.CheckboxSelectMultiple)
+    asked_multiplier = NumberField(
+        label="Multiplier asked for", required=False, help_text="The share of the charge still paid, such as 0.6."
+    )
+    field_order = ["grounds"]
+
+
+class RequestForm(ClaimForm, FilingForm, AddressForm):
+    field_order = ["received_date", "customer", "address", "grounds", "facilities", "asked_multiplier"]
+
+
+class AreaForm(OnParcelForm):
+    name = TextField(label="Name of the area", max_length=80, help_text="Such as “North parking lot”.")
+    impervious_sqft = NumberField(label="Its impervious area, sq ft")
+    ground = forms.ChoiceField(label="Ground", choices=ground_choices, widget=forms.RadioSelect)
+    field_order = ["name", "impervious_sqft", "ground"]
+
+
+class MoreForm(forms.Form):
+    materials = statement_field("What is needed", "This goes into a letter to the customer.")
+
+
+class CompleteForm(forms.Form):
+    complete_date = DateField(
+        label="Day the last of the materials was received",
+        most_days_ahead=0,
+        help_text="The time to decide runs from this day, not from today.",
+    )
+
+
+class ProposalForm(forms.Form):
+    """A ground and a multiplier for the parcel, or for each drainage area. They are cleaned to a `proposal`."""
+
+    findings = forms.MultipleChoiceField(label="Findings", required=False, widget=forms.CheckboxSelectMultiple)
+    start_date = DateField(label="First day", required=False, help_text="Blank is the day after the decision.")
+
+    def __init__(self, *data: Any, adjustment: Adjustment, **options: Any) -> None:
+        super().__init__(*data, **options)
+        areas = list(adjustment.areas.filter(voided_at=None).order_by("pk"))
+        claimed = {*adjustment.grounds, *(area.ground for area in areas), "H"}
+        self.grounds = {letter: words for letter, words in ground_choices().items() if letter in claimed}
+        rows: list[tuple[int | None, str, str]] = [
+            (a.pk, f"{a.name} ({show_number(a.impervious_sqft)} sq ft)", a.ground) for a in areas
+        ]
+        self.keys = {}
+        for pk, name, ground in rows or [(None, "Whole parcel", adjustment.grounds[0])]:
+            key = self.keys[pk] = f"_{pk}" if pk else ""
+            self.fields[f"ground{key}"] = forms.ChoiceField(
+                label=f"{name}: ground", choices=self.grounds, initial=ground, required=False
+            )
+            self.fields[f"multiplier{key}"] = NumberField(label=f"{name}: multiplier", required=False)
+        self.fields["findings"].choices = [  # type: ignore[attr-defined]
+            (name, f"{words} ({', '.join(letters)})")
+            for name, words in rules.FINDINGS.items()
+            if (letters := [letter for letter in self.grounds if name in rules.GROUNDS[letter].findings])
+        ]
+        self.order_fields([*self.field_order_before, *self.proposal_names])
+
+    field_order_before: Sequence[str] = ()
+
+    @property
+    def proposal_names(self) -> list[str]:
+        names = [f"{name}{key}" for key in self.keys.values() for name in ("ground", "multiplier")]
+        return [*names, "findings", "start_date"]
+
+    def clean(self) -> dict[str, Any]:
+        values = self.cleaned_data
+        given = {name: values.pop(name, None) for name in self.proposal_names}
+        multipliers = {
+            pk: (given[f"ground{key}"], given[f"multiplier{key}"])
+            for pk, key in self.keys.items()
+            # An area left at 1 is an area with no adjustment.
+            if given[f"multiplier{key}"] is not None and not (pk and given[f"multiplier{key}"] == 1)
+        }
+        values["proposal"] = (
+            Proposal(multipliers, given["findings"] or (), given["start_date"]) if multipliers else None
+        )
+        return values
+
+
+class DeterminationForm(ProposalForm):
+    outcome = forms.ChoiceField(label="The request is", choices=OUTCOMES, widget=forms.RadioSelect)
+    reasons = statement_field("Reasons", "These go into the letter.")
+    mailed_date = mailed_field()
+
+
+class RecertificationForm(FilingForm):
+    statement = statement_field("What the customer certifies", "Whether the conditions of the grant still hold.")
+
+
+class ReviewForm(forms.Form):
+    keep = YesOrNoField(label="The adjustment", choices=[("yes", "Stays in force"), ("no", "Is revoked from tomorrow")])
+    reasons = statement_field("Reasons", "These go into the letter.")
+    mailed_date = mailed_field()
+
+
+class BudgetForm(forms.Form):
+    year = forms.IntegerField(
+        label="Year", min_value=EARLIEST.year, max_value=LATEST.year, widget=forms.TextInput({"class": "short"})
+    )
+
+    def __init__(self, *data: Any, **options: Any) -> None:
+        super().__init__(*data, **options)
+        self.fields |= {name: MoneyField(label=f"{label}, dollars") for name, label in rules.SPENDING.items()}
+        self.fields["source"] = TextField(label="Source", help_text="Such as the budget resolution's number.")
+
+
+class CriteriaForm(forms.Form):
+    resolution = TextField(label="Resolution number", max_length=60)
+    effective_date = DateField(label="In effect from", most_days_ahead=366)
+    text = statement_field("The criteria", "The director sees these beside each request.")
+    attachments = AttachmentsField(label="The signed resolution")

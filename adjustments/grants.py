@@ -1,0 +1,154 @@
+"""Turning what a director or a body proposes into a multiplier. Callers hold the parcel's lock."""
+
+from collections.abc import Collection, Mapping
+from datetime import date
+from decimal import Decimal
+from typing import NamedTuple
+
+from adjustments import queries, rules
+from adjustments.models import Adjustment, Grant, Multiplier
+from parcels.cases.models import Decision
+from parcels.cases.services import NO_FURTHER_APPEAL, Right
+from parcels.queries import facts_of
+from stormwater.core.calendar import DAY, add_months, in_words
+from stormwater.core.deadlines.clocks import Days
+from stormwater.core.errors import Refusal
+from stormwater.core.models import Source, User
+from stormwater.core.money import show_number
+
+
+class Proposal(NamedTuple):
+    # A ground and a multiplier by drainage area id, or under None for the whole parcel.
+    multipliers: Mapping[int | None, tuple[str, Decimal]]
+    findings: Collection[str] = ()
+    # The day after the decision, unless it is later.
+    start_date: date | None = None
+
+
+def portions_of(adjustment: Adjustment, proposal: Proposal) -> list[rules.Portion]:
+    areas = adjustment.areas.filter(voided_at=None).in_bulk()
+    if not proposal.multipliers or set(proposal.multipliers) - {*areas, None}:
+        raise Refusal("Give a multiplier for the parcel, or for at least one of its drainage areas.")
+    portions = []
+    for pk, (ground, multiplier) in proposal.multipliers.items():
+        if pk is None:
+            # The facilities of its areas are the parcel's too.
+            named = {f for holder in (adjustment, *areas.values()) for f in holder.facilities.all()}  # type: ignore[attr-defined]
+            portions.append(rules.Portion(ground, multiplier, features=queries.features_of(named)))
+        else:
+            area = areas[pk]
+            named = set(area.facilities.all()) or set(adjustment.facilities.all())
+            features = queries.features_of(named)
+            portions.append(rules.Portion(ground, multiplier, area.name, area.impervious_sqft, features, f"_{pk}"))
+    return portions
+
+
+def draft_grant(adjustment: Adjustment, proposal: Proposal, *, days: Days, day: date) -> Grant:
+    """Unsaved. Whatever the ordinance forbids is refused, with its provision."""
+    provisions, facts = queries.provisions_on(days.settings, day), facts_of(adjustment.parcel, day)
+    portions, start = portions_of(adjustment, proposal), proposal.start_date or day + DAY
+    for portion in portions:
+        rules.check_portion(
+            portion,
+            provisions,
+            customer_class=queries.class_name(facts, days.settings, day),
+            findings=proposal.findings,
+            shares=queries.shares_by_year().get(day.year),
+        )
+    if start <= day:
+        raise Refusal(
+            f"An adjustment applies only after it is granted, so from {in_words(day + DAY)} at the earliest "
+            f"({provisions.cite('L')}).",
+            field="start_date",
+        )
+    if start > add_months(day, 12):
+        raise Refusal("It must start within a year.", field="start_date")
+    coming = Multiplier.standing().filter(parcel=adjustment.parcel, grant__granted_date__lte=day).last()
+    if coming and coming.effective_date > start:
+        raise Refusal(
+            f"An earlier decision takes effect on {in_words(coming.effective_date)}. Start this one then, or later.",
+            field="start_date",
+        )
+    multiplier, working = rules.combine(portions, None if facts.site else facts.impervious_sqft, provisions)
+    bars = sorted({provisions.bar(feature) for portion in portions for feature in portion.features} - {""})
+    letters = sorted({portion.ground for portion in portions} | {"G" for portion in portions if portion.area})
+    return Grant(
+        adjustment=adjustment,
+        granted_date=day,
+        start_date=start,
+        multiplier=multiplier,
+        portions=[
+            {
+                "area": area_id,
+                "ground": portion.ground,
+                "multiplier": str(portion.multiplier),
+                "facilities": sorted(feature.id for feature in portion.features if not provisions.bar(feature)),
+            }
+            for area_id, portion in zip(proposal.multipliers, portions, strict=True)
+        ],
+        findings=[name for name in rules.FINDINGS if name in proposal.findings],
+        parcel_sqft=facts.impervious_sqft if portions[0].area else None,
+        working="\n".join([working, *bars]),
+        citation=provisions.cite(", ".join(letters)),
+    )
+
+
+def proposal_of(grant: Grant) -> Proposal:
+    multipliers = {portion["area"]: (portion["ground"], Decimal(portion["multiplier"])) for portion in grant.portions}
+    return Proposal(multipliers, grant.findings)
+
+
+def word_grant(grant: Grant, days: Days) -> str:
+    years = days.get("adjustments.recertify_years", grant.granted_date)
+    due = years and in_words(days.years_after(grant.granted_date, years, "").due_date)
+    lines = [
+        f"From {in_words(grant.start_date)} the user charge is multiplied by {show_number(grant.multiplier)} "
+        f"({grant.citation}). Charges already billed do not change.",
+        grant.working,
+        due and f"The conditions must be recertified every {years} years, first by {due}, or it may be revoked.",
+    ]
+    return "\n".join(filter(None, lines))
+
+
+def set_multiplier(
+    grant: Grant, multiplier: Decimal, start_date: date, *, decision: Decision | None, actor: User
+) -> None:
+    Multiplier.objects.create(
+        parcel_id=grant.adjustment.parcel_id,
+        grant=grant,
+        decision=decision,
+        multiplier=multiplier,
+        effective_date=start_date,
+        source=Source.IMPORT if grant.adjustment.is_imported and not decision else Source.DECISION,
+        source_note=grant.adjustment.reference,
+        recorded_by=actor,
+    )
+
+
+def save_grant(grant: Grant, decision: Decision | None, *, is_in_force: bool = True, actor: User) -> None:
+    grant.decision, grant.recorded_by = decision, actor
+    grant.save()
+    if is_in_force:
+        set_multiplier(grant, grant.multiplier, grant.start_date, decision=decision, actor=actor)
+
+
+def end_date_of(row: Multiplier, day: date) -> date:
+    """The first day without it."""
+    return max(day + DAY, row.effective_date)
+
+
+def end_grant(adjustment: Adjustment, decision: Decision, *, actor: User) -> None:
+    if row := queries.live_row(adjustment, decision.decided_date):
+        set_multiplier(row.grant, Decimal(1), end_date_of(row, decision.decided_date), decision=decision, actor=actor)
+
+
+def right_of_appeal(days: Days, day: date) -> Right | str:
+    body, length = days.get("adjustments.appeal_to", day), days.get("adjustments.appeal_days", day)
+    if not (body and length):
+        return NO_FURTHER_APPEAL
+    cited = queries.provisions_on(days.settings, day).cite("K")
+    return Right(body, length, "", cited, days.get("adjustments.days_in_mail", day))
+
+
+def take_back_multipliers(decision: Decision, actor: User) -> None:
+    Multiplier.standing().filter(decision=decision).update(**Multiplier.voiding(decision.void_reason, actor))

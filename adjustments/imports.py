@@ -1,0 +1,173 @@
+"""A file of grants that are already in force. One bad line refuses the whole file."""
+
+import re
+from collections import defaultdict
+from datetime import date
+from decimal import Decimal
+from functools import partial
+from pathlib import PurePath
+from typing import Any
+
+from django.core.files import File
+from django.db import transaction
+
+from adjustments import grants, queries, rules
+from adjustments.models import Adjustment, Grant, Multiplier
+from parcels import numbers
+from parcels.cases.models import WITHDRAWN
+from parcels.cases.services import Filing, open_case
+from parcels.models import Parcel
+from parcels.queries import find_parcels, statements_of
+from parcels.roll import Facts, fold
+from parcels.services import lock_parcels
+from stormwater.core import casefiles
+from stormwater.core.calendar import DAY, in_words
+from stormwater.core.deadlines.clocks import Days
+from stormwater.core.errors import Refusal
+from stormwater.core.models import User
+from stormwater.core.roles import Permission
+from stormwater.core.tables.cells import BadCell, read_date, read_number
+from stormwater.core.tables.strict import read_lines
+from stormwater.core.text import count_of, listed, one_line, quoted, squash
+
+NEEDED = ["parcel", "multiplier", "granted", "ground"]
+MOST_LINES = 20_000
+Lines = list[tuple[int, dict[str, Any]]]
+
+
+def _multiplier(text: str) -> Decimal:
+    if "%" in text:
+        raise BadCell(f"{quoted(text)} could be the share that is paid or the share taken off. Write it like 0.6")
+    return read_number(text)
+
+
+def _ground(text: str) -> str:
+    letter = re.sub("^(ground|subsection|sub)", "", squash(text)).upper()
+    if letter not in rules.GROUNDS:
+        hint = ". For a drainage area, give its own ground and its area_sqft" if letter == "G" else ""
+        raise BadCell(f"{quoted(text)} is not {listed(rules.GROUNDS, 'or')}{hint}")
+    return letter
+
+
+def _area(text: str) -> Decimal:
+    if not 0 < (sqft := read_number(text)) < 10**10:
+        raise BadCell(f"{quoted(text)} is not an area of more than zero. Leave it blank for the whole parcel")
+    return round(sqft, 4)
+
+
+def _past_day(text: str, *, month_first: bool, today: date) -> date:
+    if (day := read_date(text, month_first=month_first)) > today:
+        raise BadCell(f"{quoted(text)} is in the future")
+    return day
+
+
+@transaction.atomic
+def import_adjustments(*, file: File, month_first: bool = False, today: date, actor: User) -> str:
+    """Lines with one parcel and one day are the drainage areas of one grant. Says what it did."""
+    actor.require(Permission.DECIDE)
+    name, days = one_line(PurePath(file.name or "").name), Days()
+    if not queries.provisions_on(days.settings, today).grounds:
+        raise Refusal("The ordinance's settings allow no adjustments.")
+    day = partial(_past_day, month_first=month_first, today=today)
+    readers: dict[str, Any] = {"parcel": str, "multiplier": _multiplier, "granted": day, "ground": _ground}
+    readers |= {"area_sqft": _area, "recertified": day}
+    grouped: dict[tuple[date, str], Lines] = defaultdict(list)
+    for count, (number, line) in enumerate(read_lines(file, name, readers, needed=NEEDED, filled=NEEDED), 1):
+        if count > MOST_LINES:
+            raise Refusal(f"{name} has more than {MOST_LINES:,} lines. Split it. Nothing was posted.")
+        grouped[line["granted"], numbers.key_of(line["parcel"])].append((number, line))
+    parcels = {parcel.key: parcel for parcel in find_parcels(key for _, key in grouped)[0]}
+    lock_parcels([parcel.pk for parcel in parcels.values()])
+    added = 0
+    for (granted, key), lines in sorted(grouped.items()):
+        where = f"{'Lines' if lines[1:] else 'Line'} {listed(str(number) for number, _ in lines)} of {name}"
+        try:
+            if key not in parcels:
+                raise Refusal(f"there is no parcel {quoted(lines[0][1]['parcel'])}.")
+            added += _import_grant(parcels[key], granted, [line for _, line in lines], where, days, today, actor)
+        except Refusal as refusal:
+            raise Refusal(f"{where}: {refusal} Nothing was posted.") from None
+    return f"Imported {count_of(added, 'grant')}, and found {len(grouped) - added:,} already here."
+
+
+def _import_grant(
+    parcel: Parcel, granted: date, lines: list[dict[str, Any]], where: str, days: Days, today: date, actor: User
+) -> bool:
+    portions = [
+        rules.Portion(line["ground"], line["multiplier"], f"Area {n}" if line["area_sqft"] else "", line["area_sqft"])
+        for n, line in enumerate(lines, 1)
+    ]
+    standing = Multiplier.standing().filter(parcel=parcel, grant__granted_date=granted)
+    if known := standing.select_related("grant__adjustment").first():
+        sizes = dict(known.grant.adjustment.areas.values_list("pk", "impervious_sqft"))
+        has = [(p["ground"], Decimal(p["multiplier"]), sizes.get(p["area"], 0)) for p in known.grant.portions]
+        if sorted(has) != sorted((p.ground, p.multiplier, p.sqft or 0) for p in portions):
+            raise Refusal(f"{known.grant.adjustment} already has a different grant of {in_words(granted)}.")
+        return False
+    if len(portions) > 1 and not all(portion.area for portion in portions):
+        raise Refusal("they are for one parcel and one day, so each needs its area_sqft.")
+    provisions, history = queries.provisions_on(days.settings, today), fold(statements_of([parcel.pk])[parcel.pk])
+    # The facts of its own day where the roll goes back that far, and else the first that are known.
+    known_facts = [history.on(granted) or Facts(), *history.values]
+    facts = next((facts for facts in known_facts if facts.customer_class), Facts())
+    sqft = next((facts.impervious_sqft for facts in known_facts if facts.impervious_sqft is not None), None)
+    shares = queries.shares_by_year().get(granted.year)
+    for portion in portions:
+        rules.check_ground(portion, provisions, queries.class_name(facts, days.settings, today))
+        # The file does not say whether a basin made the system smaller, so B's floor is flagged and not refused.
+        floor = rules.lowest(portion.ground, shares, system_is_smaller=True)
+        # With no budget for its year, all that is known of a floor is that it is above zero.
+        if floor.multiplier is not None or not portion.multiplier:
+            rules.check_floor(portion, floor, provisions)
+    multiplier, working = rules.combine(portions, None if facts.site else sqft, provisions)
+    recertified = max(filter(None, (line["recertified"] for line in lines)), default=None)
+    if recertified and recertified < granted:
+        raise Refusal("it was recertified before it was granted.")
+    letters = sorted({portion.ground for portion in portions})
+    adjustment = open_case(
+        Adjustment,
+        parcel=parcel,
+        filing=Filing(granted, f"Granted before these records began. {where}."),
+        stage=Adjustment.Stage.DETERMINED,
+        days=days,
+        actor=actor,
+        grounds=letters,
+        is_imported=True,
+        recertified_date=recertified,
+    )
+    areas = [
+        adjustment.areas.create(name=p.area, impervious_sqft=p.sqft, ground=p.ground, recorded_by=actor).pk
+        if p.sqft
+        else None
+        for p in portions
+    ]
+    grant = Grant(
+        adjustment=adjustment,
+        granted_date=granted,
+        start_date=granted + DAY,
+        multiplier=multiplier,
+        portions=[
+            {"area": area, "ground": p.ground, "multiplier": str(p.multiplier), "facilities": []}
+            for area, p in zip(areas, portions, strict=True)
+        ],
+        parcel_sqft=sqft if areas[0] else None,
+        working=working,
+        citation=provisions.cite(", ".join(sorted(letters + ["G"] * bool(areas[0])))),
+    )
+    grants.save_grant(grant, None, actor=actor)
+    casefiles.log(adjustment.case_file, f"Imported. {where}.", actor=actor)
+    return True
+
+
+@transaction.atomic
+def void_imported(*, adjustment: Adjustment, reason: str, today: date, actor: User) -> None:
+    """For a line that was wrong. The right one can then be imported."""
+    actor.require(Permission.DECIDE)
+    lock_parcels([adjustment.parcel_id])
+    adjustment = queries.adjustments().get(pk=adjustment.pk)
+    if not adjustment.is_imported or adjustment.decided or not queries.live_row(adjustment, today):
+        raise Refusal("Only an imported grant that is in force, and has had no decision since, can be voided.")
+    Multiplier.standing().filter(grant__adjustment=adjustment).update(**Multiplier.voiding(reason, actor))
+    adjustment.stage, adjustment.withdrawn_date = WITHDRAWN, today
+    adjustment.save()
+    casefiles.log(adjustment.case_file, f"Voided as wrongly imported: {reason}", actor=actor)

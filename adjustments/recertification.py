@@ -1,0 +1,182 @@
+"""An adjustment in force: reminders, recertification, and the director's review (M)."""
+
+from datetime import date
+
+from django.db import transaction
+
+from adjustments import grants, queries
+from adjustments.models import Adjustment, DrainageArea, Grant, Multiplier, Recertification, Review
+from parcels.cases import services as cases
+from parcels.cases.models import Decision
+from parcels.cases.services import Filing, Ruling
+from parcels.cases.workflows import load_case
+from parcels.letters import write_letter
+from parcels.queries import is_sold
+from stormwater.core import casefiles, mail
+from stormwater.core.calendar import DAY, in_words
+from stormwater.core.deadlines.clocks import Days
+from stormwater.core.deadlines.reminders import claim
+from stormwater.core.errors import Refusal
+from stormwater.core.letters import open_batch
+from stormwater.core.models import LetterBatch, User
+from stormwater.core.money import show_number
+from stormwater.core.roles import Permission, Role
+from stormwater.core.text import count_of
+
+
+def _begin(adjustment: Adjustment, move: str, days: Days, today: date, actor: User) -> tuple[Adjustment, Multiplier]:
+    """After a sale, the adjustment passes to a case of the buyer's own: the seller's stays the seller's."""
+    adjustment = cases.begin_move(adjustment, move, days=days, today=today)
+    row = queries.live_row(adjustment, today)
+    if row is None:
+        raise Refusal(f"{adjustment} has no adjustment in force.")
+    if not is_sold(adjustment.parcel, adjustment.ownership_id, today):
+        return adjustment, row
+    certified = queries.last_certified(adjustment, row.grant)
+    heir = cases.open_case(
+        Adjustment,
+        parcel=adjustment.parcel,
+        filing=Filing(today, f"Granted to a former owner on {in_words(row.grant.granted_date)}."),
+        stage=Adjustment.Stage.DETERMINED,
+        days=days,
+        actor=actor,
+        grounds=row.grant.grounds,
+        former=adjustment,
+        recertified_date=certified if certified != row.grant.granted_date else None,
+    )
+    heir.facilities.set(adjustment.facilities.all())
+    grant, areas = Grant.objects.get(pk=row.grant_id), {}
+    for area in adjustment.areas.filter(voided_at=None):
+        copied = {name: getattr(area, name) for name in ("name", "impervious_sqft", "ground")}
+        areas[area.pk] = DrainageArea.objects.create(adjustment=heir, recorded_by=actor, **copied)
+        areas[area.pk].facilities.set(area.facilities.all())
+    grant.pk, grant.adjustment = None, heir
+    grant.portions = [{**p, "area": areas[p["area"]].pk if p["area"] in areas else None} for p in grant.portions]
+    grants.save_grant(grant, None, is_in_force=False, actor=actor)
+    grants.set_multiplier(grant, grant.multiplier, max(today, row.effective_date), decision=None, actor=actor)
+    casefiles.log(adjustment.case_file, f"After the sale, the adjustment passed to {heir}.", actor=actor)
+    heir = load_case(heir)
+    return heir, queries.live_row(heir, today) or row
+
+
+@transaction.atomic
+def file_recertification(*, adjustment: Adjustment, filing: Filing, today: date, actor: User) -> Adjustment:
+    """Returns the case that it went on."""
+    actor.require(Permission.FILE_CASES)
+    days = Days()
+    adjustment, row = _begin(adjustment, "recertify", days, today, actor)
+    if queries.unreviewed(adjustment):
+        raise Refusal("A recertification is already waiting for the director. Attach anything more to the case.")
+    since = queries.last_certified(adjustment, row.grant)
+    cases.check_filing(filing, today=today, earliest=since, since="the grant or last recertification")
+    limit = queries.time_to_recertify(adjustment, row.grant, days, today)
+    is_late = bool(limit and filing.received_date > limit.due_date)
+    Recertification.objects.create(
+        adjustment=adjustment,
+        received_date=filing.received_date,
+        statement=filing.statement,
+        is_late=is_late,
+        recorded_by=actor,
+    )
+    text = f"A recertification was received{' late,' if is_late else ''} on {in_words(filing.received_date)}."
+    cases.announce(adjustment, text, Role.DIRECTOR, actor=actor)
+    cases.keep_files(adjustment, filing.attachments, "With the recertification", actor=actor)
+    return adjustment
+
+
+@transaction.atomic
+def review_adjustment(
+    *, adjustment: Adjustment, keep: bool, reasons: str, mailed_date: date | None = None, today: date, actor: User
+) -> Decision:
+    """Nothing lapses by itself. A revocation runs from the next day, and is appealed like any determination."""
+    actor.require(Permission.DECIDE)
+    days = Days()
+    adjustment, row = _begin(adjustment, "review", days, today, actor)
+    standing, filing = next(queries.in_force(today, pk=adjustment.pk)), queries.unreviewed(adjustment)
+    limit = queries.time_to_recertify(adjustment, row.grant, days, today)
+    cited = queries.provisions_on(days.settings, today).cite("M")
+    if keep and not (filing or standing.flags):
+        raise Refusal("No recertification has been filed and nothing has changed, so it stands as it is.", field="keep")
+    if not keep and not (filing or standing.doubts or (limit and today > limit.due_date)):
+        until = f" The customer has through {in_words(limit.due_date)} to recertify." if limit else ""
+        raise Refusal(
+            f"It can be revoked on a missed or failed recertification ({cited}), or after a sale or a change of "
+            f"class or facility.{until}",
+            field="keep",
+        )
+    multiplier = show_number(row.multiplier)
+    if keep:
+        years = days.get("adjustments.recertify_years", today)
+        limit = days.years_after(filing.received_date, years, "") if filing and years else limit
+        summary = (
+            f"{'The recertification is accepted. ' if filing else ''}The multiplier of {multiplier} stays in force."
+        )
+        summary += f" The next recertification is due by {in_words(limit.due_date)} ({cited})." if limit else ""
+    else:
+        first = in_words(grants.end_date_of(row, today))
+        summary = f"The multiplier of {multiplier} is revoked. From {first} the full user charge applies."
+    decision = cases.decide(
+        adjustment,
+        "adjustment_kept" if keep else "revocation",
+        Ruling("kept" if keep else "revoked", reasons, today, mailed_date or today),
+        summary=summary,
+        stage=adjustment.stage,
+        next_right="Nothing is taken away, so there is nothing to appeal."
+        if keep
+        else grants.right_of_appeal(days, today),
+        days=days,
+        today=today,
+        actor=actor,
+    )
+    if filing:
+        Recertification.objects.filter(pk=filing.pk).update(review=decision)
+    if keep:
+        Review.objects.create(decision=decision, flags=standing.flags)
+    else:
+        grants.end_grant(adjustment, decision, actor=actor)
+    return decision
+
+
+@transaction.atomic
+def remind_to_recertify(*, today: date, actor: User) -> LetterBatch | None:
+    """One letter ahead of the day, and one after it. The clerk is asked to print them."""
+    days, due = Days(), {}
+    for adjustment in queries.adjustments().filter(stage=Adjustment.Stage.DETERMINED):
+        row = queries.live_row(adjustment, today)
+        limit = (
+            row and not queries.unreviewed(adjustment) and queries.time_to_recertify(adjustment, row.grant, days, today)
+        )
+        if row and limit and today >= limit.due_date - DAY * days.get("adjustments.remind_days", today):
+            due[f"recertify:{adjustment}:{limit.start}:{today > limit.due_date}"] = (adjustment, row, limit)
+    if not (new := claim(due)):
+        return None
+    batch = open_batch(f"Recertification reminders of {in_words(today)}", actor=actor)
+    for adjustment, row, limit in (due[key] for key in sorted(new)):
+        is_theirs = not is_sold(adjustment.parcel, adjustment.ownership_id, today)
+        write_letter(
+            parcel=adjustment.parcel,
+            kind="recertification_missed" if today > limit.due_date else "recertification_due",
+            values={
+                "case": adjustment.reference,
+                "multiplier": show_number(row.multiplier),
+                "granted": in_words(row.grant.granted_date),
+                "conditions": row.grant.working,
+                "last_day": in_words(limit.due_date),
+                "provision": queries.provisions_on(days.settings, today).cite("M"),
+            },
+            settings=days.settings,
+            day=today,
+            batch=batch,
+            case_file_id=adjustment.case_file_id if is_theirs else None,
+            actor=actor,
+        )
+    subject = f"{count_of(len(new), 'recertification reminder')} to print and mail"
+    mail.tell(
+        Role.CLERK,
+        key=f"batch:{batch.pk}",
+        subject=subject,
+        body=batch.title,
+        path=batch.get_absolute_url(),
+        actor=actor,
+    )
+    return batch

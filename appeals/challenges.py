@@ -1,0 +1,228 @@
+"""A challenge to a charge (challenges, A to E)."""
+
+from datetime import date
+from typing import Any
+
+from django.db import transaction
+
+from appeals import queries
+from appeals.models import Challenge
+from billing.bills.models import Bill
+from billing.corrections.models import Correction
+from billing.corrections.services import request_correction
+from billing.refunds.models import Refund
+from billing.refunds.services import void_refund
+from parcels.cases import services as cases
+from parcels.cases.models import WITHDRAWN, Decision
+from parcels.cases.services import Filing, Right, Ruling
+from parcels.cases.workflows import time_to_appeal
+from parcels.models import Ownership
+from parcels.queries import is_sold, ownership_on
+from parcels.rules import Channel
+from parcels.services import lock_parcels
+from stormwater.core.calendar import in_words
+from stormwater.core.deadlines.clocks import Days
+from stormwater.core.errors import Refusal
+from stormwater.core.models import User
+from stormwater.core.money import show_cents
+from stormwater.core.roles import Permission, Role
+
+Stage = Challenge.Stage
+
+
+def cite(letter: str, days: Days, day: date) -> str:
+    return f"{days.get('protest.citation', day) or 'challenges'}, {letter}"
+
+
+def _paid_here(bill: Bill, day: date, cited: str) -> queries.Protest:
+    protest = queries.protest_of(bill, day)
+    if not protest.payments:
+        problem = "No payment marked as under protest had gone to this bill"
+    elif protest.unpaid:
+        problem = f"{show_cents(protest.unpaid)} of this bill's charge was still unpaid"
+    else:
+        return protest
+    raise Refusal(f"A charge must first be paid under protest ({cited}). {problem} by {in_words(day)}.", field="bill")
+
+
+def _paid_elsewhere(bill: Bill, paid_date: date | None, filing: Filing, cited: str) -> dict[str, Any]:
+    need = f"A charge must first be paid under protest ({cited}), and this one is collected on another bill."
+    if paid_date is None:
+        raise Refusal(f"{need} Give the day that it was paid there.", field="paid_date")
+    if not bill.bill_date <= paid_date <= filing.received_date:
+        raise Refusal(
+            f"It must be from the charge's date, {in_words(bill.bill_date)}, to the day of the challenge.",
+            field="paid_date",
+        )
+    if not filing.attachments:
+        raise Refusal(f"{need} Attach proof of the payment and of the protest.", field="attachments")
+    return {"paid_date": paid_date, "paid_cents": bill.cents}
+
+
+@transaction.atomic
+def challenge_charge(
+    *,
+    bill: Bill,
+    filing: Filing,
+    asserted_cents: int,
+    paid_date: date | None = None,
+    ownership: Ownership | None = None,
+    today: date,
+    actor: User,
+) -> Challenge:
+    """`paid_date` is for a charge paid on the tax bill. `ownership` is who paid, if not the owner on that day."""
+    actor.require(Permission.FILE_CASES)
+    days, parcel = Days(), bill.account.parcel
+    if not (days.get("protest.days", today) and days.get("protest.decided_by", today)):
+        raise Refusal("The ordinance's settings provide for no challenge.")
+    cases.check_filing(filing, today=today, earliest=bill.bill_date, since="the bill")
+    lock_parcels([parcel.pk])
+    if not queries.challengeable(parcel).filter(pk=bill.pk).exists():
+        raise Refusal("This is not a stormwater charge that still stands.", field="bill")
+    if ownership and ownership.parcel_id != parcel.pk:
+        raise Refusal("This is not one of the parcel's owners.", field="ownership")
+    if earlier := bill.challenges.exclude(stage=WITHDRAWN).first():
+        raise Refusal(f"This charge is already challenged, in {earlier}.", field="bill")
+    if not 0 <= asserted_cents < bill.cents:
+        raise Refusal(
+            f"The amount that the customer says is right must be less than the {show_cents(bill.cents)} charged "
+            f"({cite('B', days, today)}).",
+            field="asserted_cents",
+        )
+    payments = []
+    if queries.is_collected_elsewhere(bill):
+        paid = _paid_elsewhere(bill, paid_date, filing, cite("A", days, today))
+    else:
+        protest = _paid_here(bill, filing.received_date, cite("A", days, today))
+        payments, paid = protest.payments, {"paid_date": protest.paid_date(bill), "paid_cents": protest.cents}
+    challenge = cases.open_case(
+        Challenge, parcel=parcel, filing=filing, stage=Stage.FILED, days=days, actor=actor, bill=bill,
+        asserted_cents=asserted_cents, ownership=ownership or ownership_on(parcel, paid["paid_date"]), **paid,
+    )  # fmt: skip
+    challenge.payments.set(payments)
+    cases.acknowledge(
+        challenge,
+        "challenge",
+        filing,
+        queries.time_to_challenge(challenge.paid_date, days),
+        f"The right to challenge this charge is therefore waived ({cite('B', days, today)}).",
+        Role.CLERK,
+        days=days,
+        today=today,
+        actor=actor,
+    )
+    return challenge
+
+
+@transaction.atomic
+def appeal_to_board(*, challenge: Challenge, filing: Filing, today: date, actor: User) -> None:
+    actor.require(Permission.FILE_CASES)
+    days = Days()
+    challenge = cases.begin_move(challenge, "appeal", days=days, today=today)
+    decision = challenge.decided[-1]
+    if not decision.appeal_to:
+        raise Refusal("The ordinance's settings gave no appeal from this decision.")
+    cases.check_filing(filing, today=today, earliest=decision.decided_date, since="the decision")
+    decision.appealed_date, challenge.stage = filing.received_date, Stage.APPEALED
+    challenge.appeal_statement = filing.statement
+    decision.save()
+    challenge.save()
+    cases.acknowledge(
+        challenge,
+        "appeal",
+        filing,
+        time_to_appeal(decision, days),
+        f"The {decision.decider}'s decision therefore stands ({cite('D', days, today)}).",
+        Role.CLERK,
+        days=days,
+        today=today,
+        actor=actor,
+    )
+
+
+def _word_refund(challenge: Challenge, cents: int, earlier: int, days: Days, today: date) -> str:
+    bill = challenge.bill
+    still_paid = queries.protest_of(bill, today).cents if challenge.payments.exists() else challenge.paid_cents
+    most = min(challenge.paid_cents, still_paid) - earlier
+    if not Bill.objects.filter(pk=bill.pk, cancelled_date=None).exists():
+        raise Refusal("The bill has since been cancelled, so there is no charge to refund.", field="refund_cents")
+    if not 0 < cents <= most:
+        raise Refusal(
+            f"A refund must be more than zero, and at most the {show_cents(max(most, 0))} that stands paid under "
+            "protest and has not been refunded.",
+            field="refund_cents",
+        )
+    amount = f"A further refund of {show_cents(cents)} is due, {show_cents(cents + earlier)} in all."
+    amount = amount if earlier else f"A refund of {show_cents(cents)} is due."
+    if is_sold(challenge.parcel, challenge.ownership_id, today):
+        return f"{amount} Since the parcel has been sold, it will be paid to you."
+    where = "charge on the property tax bill" if bill.channel == Channel.TAX_ROLL else "bill"
+    return (
+        f"{amount} It will be a credit on your next stormwater {where}, and what that cannot take is carried "
+        f"forward ({cite('E', days, today)})."
+    )
+
+
+def decide_challenge(*, challenge: Challenge, ruling: Ruling, refund_cents: int, today: date, actor: User) -> Decision:
+    """Only the customer can appeal, so a refund is credited at once, and an appeal can only add to it."""
+    days, day, is_appeal = Days(), ruling.decided_date, challenge.stage == Stage.APPEALED
+    earlier = sum(refund.cents for refund in queries.refunds_of(challenge))
+    charge = f"The charge of {show_cents(challenge.bill.cents)} on {challenge.bill.title}"
+    if ruling.outcome == "refund":
+        summary = f"{charge} was too high. {_word_refund(challenge, refund_cents, earlier, days, today)}"
+    elif refund_cents:
+        raise Refusal("Leave this blank unless a refund is due.", field="refund_cents")
+    elif earlier:
+        summary = f"The refund of {show_cents(earlier)} stands, and no more is due."
+    else:
+        summary = f"{charge} is fair and reasonable, and no refund is due."
+    body, length = days.get("protest.appeal_to", day), days.get("protest.appeal_days", day)
+    right = Right(body, length, days.get("protest.filed_with", day), cite("D", days, day))
+    decision = cases.decide(
+        challenge,
+        "challenge_appeal_decision" if is_appeal else "challenge_decision",
+        ruling,
+        summary=summary,
+        stage=Stage.CLOSED if is_appeal else Stage.DECIDED,
+        next_right=right if body and length and not is_appeal else cases.NO_FURTHER_APPEAL,
+        reviews=challenge.decided[-1] if is_appeal else None,
+        days=days,
+        today=today,
+        actor=actor,
+    )
+    if refund_cents:
+        refund = Refund.objects.create(
+            reference=challenge.reference,
+            bill=challenge.bill,
+            ownership=challenge.ownership,
+            payer=challenge.customer,
+            address=challenge.address,
+            decision=decision,
+            cents=refund_cents,
+            recorded_by=actor,
+        )
+        request_correction(
+            kind=Correction.Kind.CHALLENGE,
+            cents=refund_cents,
+            reason=f"{challenge}: decided by the {decision.decider} on {in_words(day)}.",
+            parcel=challenge.parcel,
+            refund=refund,
+            day=today,
+            actor=actor,
+        )
+    return decision
+
+
+def take_back(challenge: Challenge, decision: Decision, day: date, actor: User) -> None:
+    for refund in Refund.standing().filter(decision=decision):
+        void_refund(refund=refund, reason=decision.void_reason, day=day, actor=actor)
+        refund.corrections.filter(status=Correction.Status.WAITING).update(
+            status=Correction.Status.DECLINED, decided_by=actor, decision_note="The decision was taken back."
+        )
+
+
+def withdraw(challenge: Challenge) -> None:
+    """Once it has been decided, only the appeal can be withdrawn."""
+    if challenge.decided:
+        Decision.objects.filter(pk=challenge.decided[-1].pk).update(appealed_date=None)
+        Challenge.objects.filter(pk=challenge.pk).update(stage=Stage.DECIDED, withdrawn_date=None, appeal_statement="")

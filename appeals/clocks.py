@@ -1,0 +1,154 @@
+"""Where an appeal or a challenge stands, and its clocks."""
+
+from collections.abc import Iterator
+from datetime import date
+
+from django.db.models import Min, Q
+from django.urls import reverse
+
+from appeals import challenges, queries, reviews
+from appeals.models import Appeal, Challenge
+from billing.payments.models import PaymentPart
+from billing.refunds.models import Refund
+from billing.refunds.queries import refunds_due, with_balances
+from parcels.cases.models import WITHDRAWN
+from parcels.cases.workflows import (
+    WORKFLOWS,
+    Progress,
+    Workflow,
+    appeal_clocks,
+    clock_of,
+    finality,
+    is_appealed_in_time,
+    time_to_appeal,
+)
+from parcels.queries import is_sold
+from stormwater.core.calendar import DAY, in_words
+from stormwater.core.deadlines.clocks import Clock, Days, source
+from stormwater.core.money import show_cents
+from stormwater.core.roles import Role
+from stormwater.core.text import listed
+
+# The longest that a setting allows, and a month for closures.
+LONGEST_PROTEST = 400 * DAY
+
+
+def appeal_progress(case: Appeal, days: Days, day: date) -> Progress:
+    if case.stage == WITHDRAWN:
+        return Progress("Withdrawn")
+    if not case.decided and not is_appealed_in_time(case.appealed, days):
+        return Progress(f"Late. The last day was {in_words(time_to_appeal(case.appealed, days).due_date)}")
+    body, length = case.appealed.appeal_to, days.get("adjustments.review_days", case.received_date)
+    event = "the appeal's receipt"
+    limit = days.after(case.received_date, length, event) if length else days.target(case.received_date, event)
+    met = case.decided[-1].decided_date if case.decided else None
+    clocks = [clock_of(case, "appeal_review", "Decide the appeal", limit, body, Role.CLERK, met_date=met)]
+    if case.decided:
+        return Progress(f"Determination {case.decided[-1].outcome}", False, clocks)
+    return Progress(f"Before the {days.body(body, day)}", True, clocks, body)
+
+
+def appeal_particulars(case: Appeal) -> list[tuple[str, str]]:
+    appealed = case.appealed
+    return [("Decision appealed", f"{case.request}, {in_words(appealed.decided_date)}: {appealed.summary}")]
+
+
+def challenge_progress(case: Challenge, days: Days, day: date) -> Progress:
+    if case.stage == WITHDRAWN:
+        return Progress("Withdrawn")
+    limit = queries.time_to_challenge(case.paid_date, days)
+    if not case.decided and limit and case.received_date > limit.due_date:
+        return Progress(f"Late. The last day was {in_words(limit.due_date)}")
+    first, last = (case.decided[0], case.decided[-1]) if case.decided else (None, None)
+    body = first.role if first else days.get("protest.decided_by", case.received_date) or Role.COMMISSION
+    limit, met = days.target(case.received_date, "the challenge's receipt"), first and first.decided_date
+    clocks = [
+        clock_of(case, "challenge_review", "Decide the challenge", limit, body, Role.CLERK, met_date=met),
+        *appeal_clocks(case, days, "board_appeal", Role.CLERK),
+    ]
+    if first and first.appealed_date and (first.answer or is_appealed_in_time(first, days)):
+        body, limit = first.appeal_to, days.target(first.appealed_date, "the appeal's receipt")
+        met = first.answer and first.answer.decided_date
+        clocks.append(clock_of(case, "board_review", "Hear the appeal", limit, body, Role.CLERK, met_date=met))
+    if not met or not last:
+        return Progress(f"Before the {days.body(body, day)}", True, clocks, body)
+    appeal, is_final = finality(last, days, day)
+    words = [
+        "Refund due" if any(decision.outcome == "refund" for decision in case.decided) else "No refund",
+        appeal or "Final",
+        "The appeal was late" if case.stage == Challenge.Stage.APPEALED else "",
+    ]
+    return Progress(". ".join(filter(None, words)), not is_final, clocks)
+
+
+def challenge_particulars(case: Challenge) -> list[tuple[str, str]]:
+    bill, first = case.bill, next(iter(case.decided), None)
+    how = listed(str(payment).lower() for payment in case.payments.all()) or "on another bill; see the proof"
+    rows = [
+        ("Charge challenged", f"{show_cents(bill.cents)}, {bill.title}, dated {in_words(bill.bill_date)}"),
+        ("How it was worked out", "\n".join(line.working for line in bill.lines.all())),
+        ("Paid under protest", f"{show_cents(case.paid_cents)} on {in_words(case.paid_date)} ({how})"),
+        ("Amount said to be right", show_cents(case.asserted_cents)),
+        ("Difference", show_cents(bill.cents - case.asserted_cents)),
+    ]
+    if first and first.appealed_date:
+        rows.append((f"Appeal of {in_words(first.appealed_date)}", case.appeal_statement))
+    return [(label, text) for label, text in rows if text]
+
+
+WORKFLOWS["appeal"] = Workflow(
+    "Appeal", queries.appeals, appeal_progress, appeal_particulars, reviews.take_back, reviews.withdraw
+)
+WORKFLOWS["challenge"] = Workflow(
+    "Challenge",
+    queries.challenges,
+    challenge_progress,
+    challenge_particulars,
+    challenges.take_back,
+    challenges.withdraw,
+)
+
+
+@source
+def protests(days: Days, day: date) -> Iterator[Clock]:
+    """A payment under protest starts the time to challenge, before there is any case."""
+    parts = PaymentPart.standing().filter(
+        payment__under_protest=True, payment__received_date__range=(day - LONGEST_PROTEST, day), parcel__isnull=False
+    )
+    filed = Challenge.objects.exclude(stage=WITHDRAWN).filter(~Q(payments=None))
+    met = {
+        (payment, parcel): on
+        for payment, parcel, on in filed.values_list("payments", "parcel").annotate(Min("received_date"))
+    }
+    for part in {(p.payment_id, p.parcel_id): p for p in parts.select_related("payment", "parcel")}.values():
+        if part.parcel and (limit := queries.time_to_challenge(part.payment.received_date, days)):
+            yield Clock(
+                "challenge",
+                "The customer may challenge the charge",
+                (Role.CLERK,),
+                limit,
+                str(part.payment),
+                part.parcel.number,
+                part.payment.get_absolute_url(),
+                met_date=met.get((part.payment_id, part.parcel_id)),
+                lapse="the right is waived.",
+            )
+
+
+@source
+def refunds(days: Days, day: date) -> Iterator[Clock]:
+    unbooked = with_balances(Refund.standing()).filter(is_booked=False).select_related("bill__account__parcel")
+    work = [(refund, "refund", "Approve and book") for refund in unbooked.select_related("decision")]
+    for refund in refunds_due().select_related("decision"):
+        if is_sold(refund.bill.account.parcel, refund.ownership_id, day):
+            work.append((refund, "refund_payout", "Pay the former owner"))
+    for refund, kind, verb in work:
+        yield Clock(
+            kind,
+            f"{verb} the refund of {show_cents(int(refund.left) or refund.cents)}",
+            (Role.TREASURER,),
+            days.target(refund.decision.decided_date, "the decision"),
+            refund.reference,
+            refund.bill.account.parcel.number,
+            reverse("case", args=[refund.reference]),
+        )

@@ -1,0 +1,113 @@
+from typing import Any
+
+from django import forms
+
+from adjustments.forms import ProposalForm
+from appeals import queries
+from appeals.meetings import OUTCOMES, Vote
+from billing.bills.models import Bill
+from parcels.cases.forms import FilingForm, mailed_field, statement_field
+from parcels.models import Ownership, Parcel
+from stormwater.core import clock
+from stormwater.core.calendar import in_words
+from stormwater.core.deadlines.clocks import Days
+from stormwater.core.forms import DateField, MoneyField, TextField, YesOrNoField
+from stormwater.core.money import show_cents
+from stormwater.core.roles import BODIES
+
+
+class AppealForm(FilingForm):
+    statement = statement_field("Why the customer appeals")
+
+
+class BillField(forms.ModelChoiceField):
+    def label_from_instance(self, obj: Any) -> str:
+        return f"{obj.title}, {show_cents(obj.cents)} ({obj.get_channel_display().lower()})"
+
+
+class OwnerField(forms.ModelChoiceField):
+    def label_from_instance(self, obj: Any) -> str:
+        return f"{obj.owner}, owner from {in_words(obj.effective_date)}"
+
+
+class ChallengeForm(FilingForm):
+    bill = BillField(Bill.objects.none(), label="The charge", empty_label="Choose one")
+    paid_date = DateField(
+        label="Day it was paid under protest on the tax bill",
+        required=False,
+        most_days_ahead=0,
+        help_text="Only for a charge that is collected on the tax bill or another bill. Attach the proof below.",
+    )
+    ownership = OwnerField(
+        Ownership.objects.none(), label="Who paid", required=False, empty_label="The owner on the day it was paid"
+    )
+    customer = TextField(
+        label="Customer", required=False, help_text="Only if letters go to someone other than that owner."
+    )
+    address = TextField(label="Mailing address", required=False, rows=3, max_length=300)
+    asserted_cents = MoneyField(label="Amount that the customer says is right")
+    statement = statement_field("All the bases for the challenge")
+    field_order = ["received_date", "bill", "paid_date", "asserted_cents", "statement", "attachments", "ownership"]
+
+    def __init__(self, *data: Any, parcel: Parcel, **options: Any) -> None:
+        super().__init__(*data, **options)
+        self.fields["bill"].queryset = queries.challengeable(parcel)  # type: ignore[attr-defined]
+        self.fields["ownership"].queryset = owners = Ownership.standing().filter(parcel=parcel)  # type: ignore[attr-defined]
+        if len(owners) < 2:
+            del self.fields["ownership"]
+
+
+def _bodies() -> dict[str, str]:
+    days = Days()
+    return {body.value: days.body(body, clock.today()) for body in BODIES}
+
+
+class WhenForm(forms.Form):
+    meeting_date = DateField(label="Day", most_days_ahead=366)
+    start_time = forms.TimeField(label="Time", widget=forms.TimeInput({"type": "time", "class": "short"}, "%H:%M"))
+    place = TextField(label="Place")
+
+
+class MeetingForm(WhenForm):
+    body = forms.ChoiceField(label="Who meets", choices=_bodies, widget=forms.RadioSelect)
+    field_order = ["body"]
+
+
+class AgendaForm(forms.Form):
+    is_hearing = YesOrNoField(
+        label="It is decided",
+        choices=[("yes", "After a hearing. Write the customer a notice."), ("no", "Without a hearing")],
+    )
+
+
+def _count(label: str, **options: Any) -> forms.IntegerField:
+    widget = forms.TextInput({"inputmode": "numeric", "class": "short"})
+    return forms.IntegerField(label=label, min_value=0, max_value=99, widget=widget, **options)
+
+
+class VoteForm(forms.Form):
+    """Its cleaned data is one `vote`."""
+
+    outcome = forms.ChoiceField(label="The motion that carried", widget=forms.RadioSelect)
+    reasons = statement_field("Reasons, in detail", "These go into the letter.")
+    ayes, noes, abstentions = _count("Ayes"), _count("Noes", initial=0), _count("Abstentions", initial=0)
+    mailed_date = mailed_field()
+
+    def __init__(self, *data: Any, kind: str, **options: Any) -> None:
+        super().__init__(*data, **options)
+        self.fields["outcome"].choices = OUTCOMES[kind]  # type: ignore[attr-defined]
+
+    def clean(self) -> dict[str, Any]:
+        values = super().clean() or {}
+        return values if self.errors else {"vote": Vote(**values)}
+
+
+class ProposalVoteForm(VoteForm, ProposalForm):
+    field_order_before = ["outcome"]
+
+
+class RefundVoteForm(VoteForm):
+    refund_cents = MoneyField(
+        label="Refund", required=False, help_text="On an appeal, only what is added to any earlier refund."
+    )
+    field_order = ["outcome", "refund_cents"]

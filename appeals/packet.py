@@ -1,0 +1,92 @@
+"""A meeting's packet: the agenda, then each case with its letters and its evidence, in one PDF."""
+
+import base64
+import contextlib
+import io
+from collections.abc import Iterator
+from datetime import date
+from typing import Any
+
+import pikepdf
+from PIL import Image, ImageOps, ImageSequence
+
+from appeals import queries
+from appeals.meetings import when
+from appeals.models import Meeting
+from parcels.cases.summaries import summary_of
+from stormwater.core.deadlines.clocks import Days
+from stormwater.core.letters import render_letters
+from stormwater.core.models import Attachment
+from stormwater.core.pdf import render_pdf
+from stormwater.core.settings import letterhead
+
+PICTURE_PIXELS = 1_600
+# Past these, a file is named and left for members to open from the case.
+MOST_PAGES, MOST_PICTURES = 300, 30
+
+
+def _pictures(file: Any) -> Iterator[str]:
+    with Image.open(file, formats=["PNG", "JPEG", "GIF", "WEBP", "TIFF"]) as opened:
+        # A scanner's TIFF has a frame for each page.
+        frames = ImageSequence.Iterator(opened) if opened.format == "TIFF" else [opened]
+        for count, frame in enumerate(frames):
+            if count == MOST_PICTURES:
+                raise ValueError("too many pages")
+            picture, out = ImageOps.exif_transpose(frame).convert("RGBA"), io.BytesIO()
+            picture.thumbnail((PICTURE_PIXELS, PICTURE_PIXELS))
+            Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture).convert("RGB").save(out, "JPEG")
+            yield f"data:image/jpeg;base64,{base64.b64encode(out.getvalue()).decode()}"
+
+
+def _as_pdf(attachment: Attachment) -> pikepdf.Pdf | None:
+    """None for an office file, or one that is damaged, locked or too long."""
+    with contextlib.suppress(
+        OSError, ValueError, pikepdf.PdfError, pikepdf.PasswordError, Image.DecompressionBombError
+    ):
+        with attachment.file.open("rb") as file:
+            data = file.read()
+        if not attachment.name.lower().endswith(".pdf"):
+            context = {"attachment": attachment, "pictures": list(_pictures(io.BytesIO(data)))}
+            data = render_pdf("cases/pictures_pdf.html", context, tagged=False)
+        pdf = pikepdf.open(io.BytesIO(data))
+        # What was typed into a form stays visible, and no script or link comes along.
+        pdf.flatten_annotations()
+        for page in pdf.pages:
+            for active in {"/Annots", "/AA"} & set(page.obj.keys()):
+                del page.obj[active]
+        return pdf if 0 < len(pdf.pages) <= MOST_PAGES else None
+    return None
+
+
+def packet_of(meeting: Meeting, today: date) -> bytes:
+    """Made when it is asked for, so it is never behind the files."""
+    days, opened, out = Days(), contextlib.ExitStack(), io.BytesIO()
+    head = {"letterhead": letterhead(days.settings, today), "body": days.body(meeting.body, meeting.meeting_date)}
+
+    def read(data: bytes) -> pikepdf.Pdf:
+        return opened.enter_context(pikepdf.open(io.BytesIO(data)))
+
+    with opened, pikepdf.new() as whole:
+        agenda = []
+        for number, item in enumerate(queries.live_items().filter(meeting=meeting), 1):
+            summaries = [summary_of(case, days, today) for case in queries.record_of(item.case)]
+            agenda.append((item, summaries[0], len(whole.pages)))
+            for summary in summaries:
+                files = [(file, _as_pdf(file)) for file in summary.attachments]
+                context = {**head, "number": number, "summary": summary, "files": files}
+                parts = [read(render_pdf("cases/case_pdf.html", context, tagged=False))]
+                parts += [read(render_letters(summary.letters, "Letters"))] if summary.letters else []
+                for part in [*parts, *(opened.enter_context(pdf) for _, pdf in files if pdf)]:
+                    whole.pages.extend(part.pages)
+        cover = read(
+            render_pdf("cases/agenda_pdf.html", {**head, "meeting": meeting, "when": when(meeting), "agenda": agenda})
+        )
+        for position, page in enumerate(cover.pages):
+            whole.pages.insert(position, page)
+        with whole.open_outline() as outline:
+            outline.root.append(pikepdf.OutlineItem("Agenda", 0))
+            for number, (item, _, first) in enumerate(agenda, 1):
+                outline.root.append(pikepdf.OutlineItem(f"{number}. {item.case}", first + len(cover.pages)))
+        whole.docinfo["/Title"] = f"{head['body']}, {when(meeting)}"
+        whole.save(out)
+    return out.getvalue()

@@ -1,0 +1,108 @@
+from collections.abc import Iterator
+from datetime import date
+from typing import Any, NamedTuple
+
+from django.db.models import Q, QuerySet
+
+from appeals.models import AgendaItem, Appeal, Challenge
+from billing.bills.models import Bill
+from billing.ledger.models import Entry
+from billing.ledger.queries import standing
+from billing.payments.models import Payment, PaymentPart
+from billing.penalties.queries import FOR_SERVICE, replay_of
+from billing.refunds.models import Refund
+from billing.refunds.queries import with_balances
+from parcels.cases.models import Case
+from parcels.cases.workflows import Progress, all_cases, load_case, progress_of, with_decisions
+from parcels.models import Parcel
+from parcels.rules import Channel
+from stormwater.core.deadlines.clocks import Days, Limit
+from stormwater.core.models import User
+from stormwater.core.roles import BODIES, Permission
+
+
+def appeals() -> QuerySet[Appeal]:
+    return with_decisions(Appeal.objects.select_related("appealed", "request"))
+
+
+def challenges() -> QuerySet[Challenge]:
+    return with_decisions(Challenge.objects.select_related("bill"))
+
+
+def challengeable(parcel: Parcel) -> QuerySet[Bill]:
+    bills = Bill.objects.filter(account__parcel=parcel, kind__in=FOR_SERVICE, cancelled_date=None, cents__gt=0)
+    return bills.order_by("-bill_date", "-pk")
+
+
+def is_collected_elsewhere(bill: Bill) -> bool:
+    return bill.channel != Channel.BILL or standing(bill.entries.filter(kind=Entry.Kind.CERTIFIED)).exists()
+
+
+class Protest(NamedTuple):
+    # Those marked as under protest that went to the bill, oldest first, and how much of them did.
+    payments: list[Payment]
+    cents: int
+    # Of the charge itself.
+    unpaid: int
+
+    def paid_date(self, bill: Bill) -> date:
+        """The charge is paid with its last payment, and an advance is spent on the bill's date."""
+        return max(bill.bill_date, self.payments[-1].received_date)
+
+
+def protest_of(bill: Bill, day: date) -> Protest:
+    replay = replay_of(bill.account.parcel_id, day)
+    parts = PaymentPart.standing().filter(parcel=bill.account.parcel_id, payment__under_protest=True)
+    paid = [
+        (part.payment, cents)
+        for part in parts.select_related("payment").order_by("payment__received_date", "pk")
+        if (cents := sum(replay.allocations.get((part.entry_key, bill.pk, side), 0) for side in (False, True)))
+    ]
+    owed = replay.owed.get(bill.pk)
+    return Protest(
+        [payment for payment, _ in paid], sum(cents for _, cents in paid), owed.charge if owed else bill.cents
+    )
+
+
+def time_to_challenge(paid_date: date, days: Days) -> Limit | None:
+    length = days.get("protest.days", paid_date)
+    return days.after(paid_date, length, "payment under protest") if length else None
+
+
+def refunds_of(case: Case) -> QuerySet[Any]:
+    return with_balances(Refund.standing().filter(decision__case=case))
+
+
+def live_items() -> QuerySet[AgendaItem]:
+    return AgendaItem.standing().filter(meeting__voided_at=None).select_related("meeting", "decision")
+
+
+def coming_items(today: date) -> dict[int, AgendaItem]:
+    """By case. One that a past meeting left undecided needs another."""
+    items = live_items().filter(meeting__meeting_date__gte=today)
+    return {item.case_id: item for item in items if not item.is_decided}
+
+
+def waiting_for_agenda(days: Days, today: date) -> Iterator[tuple[Case, Progress]]:
+    placed = coming_items(today)
+    for case, progress in all_cases(days, today, stage__in=["recommended", "filed", "appealed"]):
+        if progress.before and case.pk not in placed:
+            yield case, progress
+
+
+def record_of(case: Case) -> list[Any]:
+    """What a body needs to decide it: with an appeal, the request that was determined."""
+    case = load_case(case)
+    return [case, load_case(case.request)] if isinstance(case, Appeal) else [case]
+
+
+def may_read(user: User, case: Case, today: date) -> bool:
+    """Staff read every case, and a member what is, or has been, before their body."""
+    if user.may(Permission.READ):
+        return True
+    bodies = [role for role in user.roles if role in BODIES]
+    matters = Case.objects.filter(Q(pk=case.pk) | Q(appeal__request=case.pk))
+    return bool(bodies) and (
+        live_items().filter(case__in=matters, meeting__body__in=bodies).exists()
+        or any(progress_of(load_case(matter), Days(), today).before in bodies for matter in matters)
+    )

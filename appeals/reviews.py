@@ -1,0 +1,114 @@
+"""An appeal of a determination on an adjustment (K, 2 to 4)."""
+
+from datetime import date
+
+from django.db import transaction
+
+from adjustments import grants, queries
+from adjustments.grants import Proposal
+from adjustments.models import Adjustment
+from appeals.models import Appeal
+from parcels.cases import services as cases
+from parcels.cases.models import Decision
+from parcels.cases.services import Filing, Ruling
+from parcels.cases.workflows import load_case, time_to_appeal
+from parcels.services import lock_parcels
+from stormwater.core import casefiles
+from stormwater.core.calendar import DAY, in_words
+from stormwater.core.deadlines.clocks import Days
+from stormwater.core.errors import Refusal
+from stormwater.core.models import User
+from stormwater.core.money import show_number
+from stormwater.core.roles import Permission, Role
+
+
+@transaction.atomic
+def appeal_determination(*, decision: Decision, filing: Filing, today: date, actor: User) -> Appeal:
+    """A late one is recorded as late, and the determination stays final."""
+    actor.require(Permission.FILE_CASES)
+    lock_parcels([decision.case.parcel_id])
+    days, decision = Days(), Decision.objects.get(pk=decision.pk)
+    request = load_case(decision.case)
+    if decision.voided_at or not decision.appeal_to or not isinstance(request, Adjustment):
+        raise Refusal("This is not a determination that can be appealed.")
+    if decision.appealed_date:
+        raise Refusal(f"It was already appealed, on {in_words(decision.appealed_date)}.")
+    cases.check_filing(filing, today=today, earliest=decision.decided_date, since="the determination")
+    appeal = cases.open_case(
+        Appeal,
+        parcel=request.parcel,
+        filing=filing._replace(customer=filing.customer or request.customer, address=filing.address or request.address),
+        stage=Appeal.Stage.FILED,
+        days=days,
+        actor=actor,
+        ownership=request.ownership,
+        appealed=decision,
+        request=request,
+    )
+    decision.appealed_date = filing.received_date
+    decision.save()
+    casefiles.log(request.case_file, f"Appealed on {in_words(filing.received_date)}, in {appeal}.", actor=actor)
+    cases.acknowledge(
+        appeal,
+        "appeal",
+        filing,
+        time_to_appeal(decision, days),
+        f"The determination is therefore final ({queries.provisions_on(days.settings, today).cite('K')}).",
+        Role.CLERK,
+        Role.DIRECTOR,
+        days=days,
+        today=today,
+        actor=actor,
+    )
+    return appeal
+
+
+def decide_appeal(*, appeal: Appeal, ruling: Ruling, proposal: Proposal | None, today: date, actor: User) -> Decision:
+    """What is won runs from this decision. A rejection that sets no multiplier undoes the director's act."""
+    days, day, appealed = Days(), ruling.decided_date, appeal.appealed
+    request, grant, restored = load_case(appeal.request), None, None
+    summary = f"The {appealed.decider}'s decision of {in_words(appealed.decided_date)} is {ruling.outcome}."
+    if ruling.outcome == "approved":
+        summary += " It stands as it was made."
+    elif proposal or ruling.outcome == "modified":
+        grant = grants.draft_grant(request, proposal or Proposal({}), days=days, day=day)
+        summary += f" {grants.word_grant(grant, days)}"
+    elif restored := appealed.multipliers.filter(voided_at=None).first() if appealed.step == "revocation" else None:
+        start = max(day + DAY, restored.effective_date)
+        summary += f" The multiplier of {show_number(restored.grant.multiplier)} applies again from {in_words(start)}."
+    else:
+        summary += " The request goes back to the director, for a new determination that you may appeal."
+    decision = cases.decide(
+        appeal,
+        "appeal_decision",
+        ruling,
+        summary=summary,
+        stage=Appeal.Stage.DECIDED,
+        next_right=cases.NO_FURTHER_APPEAL,
+        reviews=appealed,
+        days=days,
+        today=today,
+        actor=actor,
+    )
+    if grant:
+        grants.save_grant(grant, decision, actor=actor)
+    elif restored:
+        grants.set_multiplier(restored.grant, restored.grant.multiplier, start, decision=decision, actor=actor)
+    elif ruling.outcome == "rejected":
+        request.stage, request.complete_date = Adjustment.Stage.COMPLETE, day
+        request.save()
+    cases.announce(request, f"On appeal, in {appeal}: {summary.splitlines()[0]}", Role.DIRECTOR, actor=actor)
+    return decision
+
+
+def take_back(appeal: Appeal, decision: Decision, day: date, actor: User) -> None:
+    request = load_case(appeal.request)
+    if any(later.pk > decision.pk for later in request.decided):
+        raise Refusal(f"{request} has been decided again since.")
+    grants.take_back_multipliers(decision, actor)
+    Adjustment.objects.filter(pk=request.pk).update(stage=Adjustment.Stage.DETERMINED)
+    casefiles.log(request.case_file, f"The decision in {appeal} was taken back: {decision.void_reason}", actor=actor)
+
+
+def withdraw(appeal: Appeal) -> None:
+    Decision.objects.filter(pk=appeal.appealed_id).update(appealed_date=None)

@@ -1,0 +1,201 @@
+from functools import partial
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import Count, Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+
+from appeals import challenges, forms, meetings, queries, reviews
+from appeals.models import Challenge, Meeting
+from appeals.packet import packet_of
+from parcels.cases.models import Case, Decision
+from parcels.cases.summaries import summary_of
+from parcels.cases.views import case_form
+from parcels.cases.workflows import WORKFLOWS, all_cases, load_case, time_to_appeal
+from parcels.models import Parcel
+from stormwater.core import clock
+from stormwater.core.access import actor_of, requires
+from stormwater.core.calendar import in_words
+from stormwater.core.deadlines.clocks import Days
+from stormwater.core.forms import ReasonForm, form_page
+from stormwater.core.lists import Listing, list_page
+from stormwater.core.pdf import pdf_response
+from stormwater.core.roles import BODIES, Permission
+from stormwater.core.tables.writing import Column
+
+
+@requires(Permission.FILE_CASES)
+def appeal(request: HttpRequest, pk: int) -> HttpResponse:
+    decision, today = get_object_or_404(Decision.standing().exclude(appeal_to=""), pk=pk), clock.today()
+    case, days = load_case(decision.case), Days()
+    if isinstance(case, Challenge):
+        act: Any = partial(challenges.appeal_to_board, challenge=case, today=today)
+    else:
+        act = partial(reviews.appeal_determination, decision=decision, today=today)
+    last_day = in_words(time_to_appeal(decision, days).due_date)
+    return case_form(
+        request,
+        case,
+        forms.AppealForm,
+        act,
+        "The appeal is on file.",
+        f"Enter an appeal to the {days.body(decision.appeal_to, today)}",
+        intro=f"The last day to appeal is {last_day}. One received later is still entered, and recorded as late.",
+        submit="File the appeal",
+    )
+
+
+@requires(Permission.FILE_CASES)
+def challenge(request: HttpRequest, pk: int) -> HttpResponse:
+    parcel = get_object_or_404(Parcel, pk=pk)
+    return case_form(
+        request,
+        parcel,
+        partial(forms.ChallengeForm, parcel=parcel),
+        partial(challenges.challenge_charge, today=clock.today()),
+        "The challenge is on file.",
+        "Enter a challenge to a charge",
+        intro="The charge must have been paid under protest. A late challenge is still entered, and recorded as late.",
+        submit="File the challenge",
+        initial={"bill": request.GET.get("bill"), "customer": "", "address": ""},
+    )
+
+
+def _readable(request: HttpRequest) -> QuerySet[Meeting]:
+    user = actor_of(request)
+    return Meeting.objects.filter(body__in=BODIES if user.may(Permission.READ) else user.roles)
+
+
+@requires(Permission.READ_CASES)
+def meeting_list(request: HttpRequest) -> HttpResponseBase:
+    user, days, today = actor_of(request), Days(), clock.today()
+    columns = [
+        Column("meeting_date", "Day", "date", link=lambda row: reverse("meeting", args=[row["id"]])),
+        Column("body", "Body", words={body: days.body(body, today) for body in BODIES}),
+        Column("place", "Place"),
+        Column("cases", "Cases", "number"),
+        Column("void_reason", "Cancelled"),
+    ]
+    rows = _readable(request).annotate(cases=Count("items", filter=Q(items__voided_at=None)))
+    waiting = [
+        (case, WORKFLOWS[case.kind].label, progress)
+        for case, progress in queries.waiting_for_agenda(days, today)
+        if user.may(Permission.READ) or progress.before in user.roles
+    ]
+    listing = Listing(
+        "Meetings", columns, rows.order_by("-meeting_date", "-pk").values(), "The clerk has entered none."
+    )
+    return list_page(request, "cases/meetings.html", listing, waiting=waiting)
+
+
+@requires(Permission.READ_CASES)
+def meeting(request: HttpRequest, pk: int) -> HttpResponse:
+    found, days, today = get_object_or_404(_readable(request), pk=pk), Days(), clock.today()
+    items = list(queries.live_items().filter(meeting=found))
+    cases = {case.pk: (case, progress) for case, progress in all_cases(days, today, pk__in=[i.case_id for i in items])}
+
+    def row(case: Case, progress: Any, item: Any = None) -> dict[str, Any]:
+        limits = [c.limit for c in progress.clocks if c.is_open(today) and found.body in c.roles and c.limit.is_legal]
+        missed = next((limit.due_date for limit in limits if limit.due_date < found.meeting_date), None)
+        return {"case": case, "label": WORKFLOWS[case.kind].label, "progress": progress, "item": item, "missed": missed}
+
+    context = {
+        "meeting": found,
+        "title": days.body(found.body, found.meeting_date),
+        "when": meetings.when(found),
+        "has_met": found.meeting_date <= today,
+        "is_fixed": any(item.is_decided for item in items),
+        "agenda": [row(*cases[item.case_id], item) for item in items],
+        "waiting": [
+            row(case, progress)
+            for case, progress in queries.waiting_for_agenda(days, today)
+            if progress.before == found.body and case.pk not in cases
+        ],
+    }
+    return render(request, "cases/meeting.html", context)
+
+
+@requires(Permission.READ_CASES)
+def packet(request: HttpRequest, pk: int) -> HttpResponse:
+    found = get_object_or_404(_readable(request), pk=pk, voided_at=None)
+    return pdf_response(packet_of(found, clock.today()), f"packet-{found.meeting_date}")
+
+
+def _meeting_form(request: HttpRequest, found: Meeting, form: Any, act: Any, title: str, **page: Any) -> HttpResponse:
+    def save(values: dict[str, Any]) -> str:
+        act(**values, actor=actor_of(request))
+        messages.success(request, page.get("done", "It was saved."))
+        return found.get_absolute_url()
+
+    caption = f"{Days().body(found.body, found.meeting_date)}, {in_words(found.meeting_date)}"
+    return form_page(request, form, save, title=title, caption=caption, back=found.get_absolute_url(), **page)
+
+
+@requires(Permission.KEEP_MINUTES)
+def add_meeting(request: HttpRequest) -> HttpResponse:
+    def save(values: dict[str, Any]) -> str:
+        return meetings.call_meeting(**values, actor=actor_of(request)).get_absolute_url()
+
+    initial = dict(Meeting.objects.order_by("-pk").values("start_time", "place").first() or {})
+    return form_page(
+        request, forms.MeetingForm, save, initial=initial, title="Enter a meeting", back=reverse("meetings")
+    )
+
+
+@requires(Permission.KEEP_MINUTES)
+def move_meeting(request: HttpRequest, pk: int) -> HttpResponse:
+    found = get_object_or_404(Meeting.standing(), pk=pk)
+    act = partial(meetings.move_meeting, meeting=found, today=clock.today())
+    intro = "Each customer who is to be heard gets a new notice, which you print and mail."
+    return _meeting_form(
+        request, found, forms.WhenForm, act, "Change the day or place", initial=vars(found), intro=intro
+    )
+
+
+@requires(Permission.KEEP_MINUTES)
+def cancel_meeting(request: HttpRequest, pk: int) -> HttpResponse:
+    found = get_object_or_404(Meeting.standing(), pk=pk)
+    intro = "Its cases wait for another agenda. Tell anyone who had notice of a hearing."
+    act = partial(meetings.cancel_meeting, meeting=found)
+    return _meeting_form(request, found, ReasonForm, act, "Cancel the meeting", intro=intro, submit="Cancel it")
+
+
+@requires(Permission.KEEP_MINUTES)
+def add_item(request: HttpRequest, pk: int, reference: str) -> HttpResponse:
+    found, case = get_object_or_404(Meeting.standing(), pk=pk), get_object_or_404(Case, reference=reference)
+    act = partial(meetings.put_on_agenda, meeting=found, case=case, today=clock.today())
+    return _meeting_form(
+        request, found, forms.AgendaForm, act, f"Put {case} on the agenda", done="It is on the agenda."
+    )
+
+
+@requires(Permission.KEEP_MINUTES)
+def remove_item(request: HttpRequest, pk: int) -> HttpResponse:
+    item = get_object_or_404(queries.live_items(), pk=pk)
+    act = partial(meetings.take_off_agenda, item=item)
+    return _meeting_form(request, item.meeting, ReasonForm, act, f"Take {item.case} off the agenda")
+
+
+@requires(Permission.KEEP_MINUTES)
+def vote(request: HttpRequest, pk: int) -> HttpResponse:
+    item, today = get_object_or_404(queries.live_items(), pk=pk), clock.today()
+    record = queries.record_of(item.case)
+    if isinstance(record[0], Challenge):
+        form: Any = partial(forms.RefundVoteForm, kind=item.case.kind)
+    else:
+        form = partial(forms.ProposalVoteForm, kind=item.case.kind, adjustment=record[-1])
+    return _meeting_form(
+        request,
+        item.meeting,
+        form,
+        partial(meetings.record_vote, item=item, today=today),
+        f"Record the vote on {item.case}",
+        done="The vote is recorded. Print and mail its letter.",
+        template="cases/vote.html",
+        summary=summary_of(record[0], Days(), today),
+        initial={"mailed_date": today},
+        submit="Record the vote",
+    )

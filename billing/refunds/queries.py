@@ -1,0 +1,38 @@
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from datetime import date
+from typing import Any
+
+from django.db.models import BigIntegerField, Exists, OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
+
+from billing.ledger.models import Code, Entry
+from billing.ledger.queries import net
+from billing.refunds.models import Refund
+from parcels.queries import is_sold
+
+
+def with_balances(refunds: QuerySet[Refund]) -> QuerySet[Any]:
+    """Adds `is_booked`, and the cents `left` to credit or pay."""
+    entries = Entry.objects.filter(refund=OuterRef("pk"))
+    left = entries.order_by().values("refund").annotate(left=-net(Code.REFUNDS_DUE)).values("left")
+    return refunds.annotate(
+        is_booked=Exists(entries), left=Coalesce(Subquery(left), 0, output_field=BigIntegerField())
+    ).order_by("pk")
+
+
+def refunds_due() -> QuerySet[Any]:
+    due = with_balances(Refund.standing()).filter(left__gt=0)
+    return due.select_related("bill__account__parcel").prefetch_related("bill__account__parcel__ownerships")
+
+
+def credits_against(charges: Mapping[int, int], day: date) -> dict[int, list[tuple[Refund, int]]]:
+    """By parcel, the refunds to credit on bills of these amounts. What a bill cannot take is carried forward."""
+    found, taken = defaultdict(list), Counter[int]()
+    for refund in refunds_due().filter(bill__account__parcel__among=charges, decision__decided_date__lte=day):
+        parcel = refund.bill.account.parcel
+        cents = min(int(refund.left), charges[parcel.pk] - taken[parcel.pk])
+        if cents and not is_sold(parcel, refund.ownership_id, day):
+            found[parcel.pk].append((refund, cents))
+            taken[parcel.pk] += cents
+    return found

@@ -1,0 +1,41 @@
+from stormwater.core.wording import declare
+
+HOW_TO_PAY = {"how_to_pay": "Where to send a check"}
+
+declare(
+    "reminder",
+    "Past due",
+    {"past_due": "A table of what is past due"},
+    {"terms": "The penalty and tax roll notices that bills carry", **HOW_TO_PAY},
+)
+declare(
+    "returned_check",
+    "Returned payment",
+    {"payment": "Its amount and number", "fee": "A sentence about the fee, if there is one"},
+    {"received": "The day it was received", "balance": "A table with the balance", **HOW_TO_PAY},
+)
+declare(
+    "tax_roll_notice",
+    "Notice of arrears",
+    {
+        "statute": "The statute",
+        "arrears": "A table of the arrears",
+        "penalty": "A sentence about the November penalty, if there is one",
+        "last_day": "The last day to pay before certification",
+    },
+    {"year": "This year", **HOW_TO_PAY},
+)
+declare(
+    "payoff",
+    "Payoff statement",
+    {
+        "as_of": "The day that it is for",
+        "balance": "A table of the balance",
+        "unbilled": "A table of service not yet billed",
+        "coming": "What is still to come, ending with a lead-in to the tax roll table",
+        "tax_roll": "A table of what is on the tax roll",
+        "assessments": "Installments of special assessments",
+        "held": "A sentence about money not yet applied",
+    },
+    {"entered_by": "The day it was written", **HOW_TO_PAY},
+)

@@ -1,0 +1,80 @@
+"""What every case shares. Each workflow adds its own model, and its table of moves."""
+
+from datetime import date
+from typing import ClassVar
+
+from django.db import models
+from django.urls import reverse
+
+from stormwater.core.models import CaseFile, Letter, Recorded, Voidable
+
+WITHDRAWN = "withdrawn"
+
+
+class Case(Recorded):
+    """One customer's matter. It stays theirs when the parcel is sold."""
+
+    PREFIX: ClassVar[str]
+    # What may be done at each stage.
+    MOVES: ClassVar[dict[str, set[str]]]
+
+    reference = models.CharField(max_length=20, unique=True)
+    # The name of the workflow's model, in small letters.
+    kind = models.CharField(max_length=20)
+    stage = models.CharField(max_length=20)
+    case_file = models.OneToOneField(CaseFile, models.PROTECT, related_name="case")
+    parcel = models.ForeignKey("parcels.Parcel", models.PROTECT, related_name="cases")
+    ownership = models.ForeignKey("parcels.Ownership", models.PROTECT, null=True, related_name="+")
+    customer = models.TextField()
+    address = models.TextField()
+    received_date = models.DateField()
+    statement = models.TextField()
+    withdrawn_date = models.DateField(null=True)
+
+    def __str__(self) -> str:
+        return self.reference
+
+    def get_absolute_url(self) -> str:
+        return reverse("case", args=[self.reference])
+
+    @property
+    def decided(self) -> list["Decision"]:
+        """Its standing decisions, oldest first."""
+        return [decision for decision in self.decisions.all() if not decision.voided_at]
+
+
+class Decision(Voidable):
+    """Written, with reasons, and sent to the customer. It is voided only if its letter has not left."""
+
+    case = models.ForeignKey(Case, models.PROTECT, related_name="decisions")
+    # Also the kind of its letter.
+    step = models.CharField(max_length=30)
+    role = models.CharField(max_length=20)
+    decider = models.TextField()
+    outcome = models.CharField(max_length=20)
+    summary = models.TextField()
+    reasons = models.TextField()
+    vote = models.TextField(default="")
+    decided_date = models.DateField()
+    mailed_date = models.DateField()
+    letter = models.OneToOneField(Letter, models.PROTECT, null=True, related_name="decision")
+    former_stage = models.CharField(max_length=20)
+    # The decision that was appealed to give this one.
+    reviews = models.ForeignKey("self", models.PROTECT, null=True, related_name="answers")
+    # The right of appeal as its letter stated it. `appeal_to` is empty where there is none.
+    appeal_to = models.CharField(max_length=20, default="")
+    appeal_days = models.PositiveIntegerField(default=0)
+    # Set where that time runs from the letter's receipt, and not from the decision.
+    presumed_receipt_date = models.DateField(null=True)
+    receipt_date = models.DateField(null=True)
+    appealed_date = models.DateField(null=True)
+
+    class Meta:
+        ordering = ["id"]
+
+    @property
+    def answer(self) -> "Decision | None":
+        return next((answer for answer in self.answers.all() if not answer.voided_at), None)
+
+    def can_be_taken_back(self, today: date) -> bool:
+        return not (self.voided_at or self.appealed_date or self.receipt_date) and today <= self.mailed_date

@@ -1,0 +1,55 @@
+"""A case as it is read: on its page, in a packet, and by its customer. Staff notes are no part of it."""
+
+from datetime import date
+from typing import Any, NamedTuple
+
+from parcels.cases.models import Decision
+from parcels.cases.workflows import WORKFLOWS, Progress, finality, time_to_appeal
+from parcels.queries import class_labels, class_rules, facts_of
+from parcels.roll import Facts
+from stormwater.core.deadlines.clocks import Clock, Days, Limit
+from stormwater.core.models import Attachment, Letter
+
+
+class Decided(NamedTuple):
+    decision: Decision
+    finality: str
+    time_to_appeal: Limit | None
+
+
+class Summary(NamedTuple):
+    case: Any
+    label: str
+    progress: Progress
+    clocks: list[Clock]
+    facts: Facts
+    class_label: str
+    particulars: list[tuple[str, str]]
+    # Newest first.
+    decisions: list[Decided]
+    letters: list[Letter]
+    attachments: list[Attachment]
+
+
+def summary_of(case: Any, days: Days, day: date) -> Summary:
+    workflow, facts = WORKFLOWS[case.kind], facts_of(case.parcel, day)
+    progress = workflow.progress(case, days, day)
+    return Summary(
+        case,
+        workflow.label,
+        progress,
+        [clock for clock in progress.clocks if clock.is_open(day)],
+        facts,
+        class_labels(class_rules(days.settings).on(day) or {}).get(facts.customer_class or "", "Not known"),
+        workflow.particulars(case),
+        [
+            Decided(
+                decision,
+                finality(decision, days, day).words,
+                time_to_appeal(decision, days) if decision.appeal_to else None,
+            )
+            for decision in reversed(case.decided)
+        ],
+        list(Letter.standing().filter(case_file=case.case_file_id).order_by("pk")),
+        list(Attachment.standing().filter(case_file=case.case_file_id).order_by("pk")),
+    )

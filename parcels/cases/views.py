@@ -1,0 +1,114 @@
+"""The forms that every kind of case has. A case's page spans apps, and is in `desk`."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+
+from parcels.cases import forms, services
+from parcels.cases.models import Case, Decision
+from parcels.letters import owner_and_address
+from parcels.models import Parcel
+from stormwater.core import casefiles, clock
+from stormwater.core.access import actor_of, requires
+from stormwater.core.forms import NoteForm, ReasonForm, form_page
+from stormwater.core.models import Attachment
+from stormwater.core.roles import Permission
+from stormwater.core.settings import Settings
+
+TODAY_FIELDS = ("received_date", "mailed_date", "receipt_date", "complete_date")
+
+
+def case_form(
+    request: HttpRequest,
+    about: Case | Parcel,
+    form: Any,
+    act: Callable[..., object],
+    done: str,
+    title: str,
+    **page: Any,
+) -> HttpResponse:
+    """It leads to the case that `act` returns, or else back to the case or parcel that it is about."""
+
+    def save(values: dict[str, Any]) -> str:
+        result = act(**values, actor=actor_of(request))
+        messages.success(request, done)
+        return (result if isinstance(result, Case) else about).get_absolute_url()
+
+    today = clock.today()
+    if isinstance(about, Case):
+        caption, to = f"{about}, parcel {about.parcel}", (about.customer, about.address)
+    else:
+        caption, to = f"Parcel {about}", owner_and_address(about, Settings("letterhead."), today)
+    initial = {**dict.fromkeys(TODAY_FIELDS, today), "customer": to[0], "address": to[1], **page.pop("initial", {})}
+    return form_page(
+        request, form, save, initial=initial, title=title, caption=caption, back=about.get_absolute_url(), **page
+    )
+
+
+@requires(Permission.ADD_NOTES)
+def note(request: HttpRequest, reference: str) -> HttpResponse:
+    case = get_object_or_404(Case, reference=reference)
+    act = partial(casefiles.add_note, case_file=case.case_file)
+    return case_form(request, case, NoteForm, act, "The note was added.", "Add a note")
+
+
+@requires(Permission.ADD_NOTES)
+def attach(request: HttpRequest, reference: str) -> HttpResponse:
+    case = get_object_or_404(Case, reference=reference)
+    act = partial(services.add_evidence, case=case)
+    intro = "The customer, and the members of a body that hears the case, can read these."
+    return case_form(request, case, forms.EvidenceForm, act, "Attached.", "Attach files", submit="Attach", intro=intro)
+
+
+@requires(Permission.ADD_NOTES)
+def detach(request: HttpRequest, pk: int) -> HttpResponse:
+    attachment = get_object_or_404(Attachment.standing(), pk=pk)
+    about = Case.objects.filter(case_file=attachment.case_file).first() or attachment.case_file.parcel
+    act = partial(casefiles.remove_attachment, attachment=attachment)
+    return case_form(
+        request, about, ReasonForm, act, "The file was removed.", f"Remove {attachment.name}", submit="Remove"
+    )
+
+
+@requires(Permission.FILE_CASES)
+def readdress(request: HttpRequest, reference: str) -> HttpResponse:
+    case = get_object_or_404(Case, reference=reference)
+    act = partial(services.readdress_case, case=case)
+    return case_form(request, case, forms.AddressForm, act, "The address was changed.", "Change where letters go")
+
+
+@requires(Permission.FILE_CASES)
+def withdraw(request: HttpRequest, reference: str) -> HttpResponse:
+    case = get_object_or_404(Case, reference=reference)
+    act = partial(services.withdraw_case, case=case, today=clock.today())
+    intro = "For a case that the customer has dropped, or that was entered by mistake. It stays on file."
+    return case_form(request, case, ReasonForm, act, "It was withdrawn.", "Withdraw it", submit="Withdraw", intro=intro)
+
+
+@requires(Permission.FILE_CASES)
+def receipt(request: HttpRequest, pk: int) -> HttpResponse:
+    decision = get_object_or_404(Decision.standing(), pk=pk)
+    act = partial(services.record_receipt, decision=decision, today=clock.today())
+    intro = "The time to appeal then runs from this day, and not from the presumed one."
+    return case_form(
+        request, decision.case, forms.ReceiptForm, act, "The day was recorded.", "Record the receipt", intro=intro
+    )
+
+
+@requires(Permission.FILE_CASES)
+def take_back(request: HttpRequest, pk: int) -> HttpResponse:
+    decision = get_object_or_404(Decision.standing(), pk=pk)
+    return case_form(
+        request,
+        decision.case,
+        ReasonForm,
+        partial(services.take_back_decision, decision=decision, today=clock.today()),
+        "The decision was taken back. Destroy its letter.",
+        "Take the decision back",
+        intro="Only for a slip, and only if the letter has not left the office. The history keeps both.",
+        submit="Take it back",
+    )

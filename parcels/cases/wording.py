@@ -1,0 +1,24 @@
+"""The blanks that letters about a case share."""
+
+from stormwater.core.wording import declare
+
+CASE = {"case": "The case's reference"}
+
+
+def declare_decision(name: str, subject: str) -> None:
+    declare(
+        name,
+        subject,
+        {
+            "decision": "What was decided",
+            "reasons": "The reasons",
+            "appeal": "The next right of appeal and its last day",
+        },
+        {
+            **CASE,
+            "decider": "Who decided",
+            "decided": "The day of the decision",
+            "received": "The day the case was received",
+            "vote": "The meeting and the count of the vote, if there was one",
+        },
+    )

@@ -1,0 +1,111 @@
+"""Where a case stands on a day. It is worked out from dates, so a decision becomes final with no job to wait for."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Any, NamedTuple
+
+from django.db.models import QuerySet
+
+from parcels.cases.models import Case, Decision
+from stormwater.core.calendar import DAY, in_words
+from stormwater.core.deadlines.clocks import Clock, Days, Limit
+from stormwater.core.models import User
+from stormwater.core.roles import Role
+
+
+class Progress(NamedTuple):
+    status: str
+    is_open: bool = False
+    clocks: Sequence[Clock] = ()
+    # The body whose vote it waits for.
+    before: str = ""
+
+
+@dataclass(frozen=True)
+class Workflow:
+    label: str
+    # With everything that `progress` reads.
+    cases: Callable[[], QuerySet[Any]]
+    progress: Callable[[Any, Days, date], Progress]
+    # Labels and texts, for its page and a meeting's packet.
+    particulars: Callable[[Any], list[tuple[str, str]]]
+    # Undoes what a decision or a withdrawn case did elsewhere.
+    take_back: Callable[[Any, Decision, date, User], None]
+    withdraw: Callable[[Any], None] = lambda case: None
+
+
+# By `Case.kind`. Each app adds its own in its `clocks.py`.
+WORKFLOWS: dict[str, Workflow] = {}
+
+
+def load_case(case: Case) -> Any:
+    """Afresh, and as its workflow's own model."""
+    return WORKFLOWS[case.kind].cases().get(pk=case.pk)
+
+
+def progress_of(case: Case, days: Days, day: date) -> Progress:
+    return WORKFLOWS[case.kind].progress(case, days, day)
+
+
+def all_cases(days: Days, day: date, **filters: Any) -> Iterator[tuple[Any, Progress]]:
+    for workflow in WORKFLOWS.values():
+        for case in workflow.cases().filter(**filters).order_by("pk"):
+            yield case, workflow.progress(case, days, day)
+
+
+def with_decisions(cases: QuerySet[Any]) -> QuerySet[Any]:
+    return cases.select_related("parcel").prefetch_related("decisions__answers")
+
+
+def clock_of(case: Case, kind: str, title: str, limit: Limit, *roles: str, **end: Any) -> Clock:
+    return Clock(
+        kind, title, tuple(map(Role, roles)), limit, case.reference, case.parcel.number, case.get_absolute_url(), **end
+    )
+
+
+def time_to_appeal(decision: Decision, days: Days) -> Limit:
+    if decision.receipt_date:
+        return days.after(decision.receipt_date, decision.appeal_days, "the letter's receipt")
+    if decision.presumed_receipt_date:
+        return days.after(decision.presumed_receipt_date, decision.appeal_days, "the letter's presumed receipt")
+    return days.after(decision.decided_date, decision.appeal_days, "the decision")
+
+
+def is_appealed_in_time(decision: Decision, days: Days) -> bool:
+    return bool(decision.appealed_date and decision.appealed_date <= time_to_appeal(decision, days).due_date)
+
+
+def appeal_clocks(case: Case, days: Days, kind: str, *roles: str) -> list[Clock]:
+    return [
+        clock_of(
+            case,
+            kind,
+            f"The customer may appeal to the {days.body(decision.appeal_to, decision.decided_date)}",
+            time_to_appeal(decision, days),
+            *roles,
+            opened_date=decision.decided_date,
+            met_date=decision.appealed_date,
+            lapse="the decision is final.",
+        )
+        for decision in case.decided
+        if decision.appeal_to
+    ]
+
+
+class Finality(NamedTuple):
+    words: str
+    is_final: bool
+
+
+def finality(decision: Decision, days: Days, day: date) -> Finality:
+    if not decision.appeal_to:
+        return Finality("", True)
+    if answer := decision.answer:
+        return Finality(f"Decided on appeal on {in_words(answer.decided_date)}", True)
+    if is_appealed_in_time(decision, days):
+        return Finality("Under appeal", False)
+    due = time_to_appeal(decision, days).due_date
+    if day <= due:
+        return Finality(f"Open to appeal through {in_words(due)}", False)
+    return Finality(f"Final since {in_words(due + DAY)}", True)

@@ -1,0 +1,90 @@
+from functools import partial
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+
+from parcels import improvements
+from parcels.models import Construction, Facility, Parcel
+from parcels.views import parcel_form
+from stormwater.core import clock
+from stormwater.core.access import requires
+from stormwater.core.forms import DateField, ReasonForm, TextField
+from stormwater.core.lists import Listing, list_page
+from stormwater.core.roles import Permission
+from stormwater.core.tables.writing import Column
+
+
+class FacilityForm(forms.Form):
+    name = TextField(label="Name", max_length=80, help_text="Such as “North basin”.")
+    kind = forms.ChoiceField(label="What it is", choices=Facility.Kind.choices, widget=forms.RadioSelect)
+    built_date = DateField(
+        label="Day it was built",
+        required=False,
+        most_days_ahead=0,
+        help_text="A basin or pond needs this before it can earn an adjustment.",
+    )
+    required_by = TextField(
+        label="Regulation that required it",
+        required=False,
+        help_text="Such as a post-construction permit, or NR 216. Leave it blank if the owner built it by choice.",
+    )
+
+
+class ConstructionForm(forms.Form):
+    name = TextField(
+        label="What is being built", max_length=120, help_text="With the building permit's number, if any."
+    )
+    completed_date = DateField(
+        label="Day it was completed", required=False, most_days_ahead=0, help_text="Leave it blank while work goes on."
+    )
+
+
+class CompletedForm(ConstructionForm):
+    completed_date = DateField(label="Day it was completed", most_days_ahead=0)
+
+
+NOUNS: dict[Any, str] = {Facility: "stormwater facility", Construction: "construction project"}
+
+
+def _edit(request: HttpRequest, row: Facility | Construction, verb: str) -> HttpResponse:
+    form: Any = FacilityForm if isinstance(row, Facility) else CompletedForm if row.completed_date else ConstructionForm
+    act, title = partial(improvements.record_improvement, row=row), f"{verb} a {NOUNS[type(row)]}"
+    return parcel_form(request, row.parcel, form, act, "It was recorded.", title, initial=vars(row))
+
+
+@requires(Permission.EDIT_PARCELS)
+def add(request: HttpRequest, model: Any, pk: int) -> HttpResponse:
+    return _edit(request, model(parcel=get_object_or_404(Parcel, pk=pk)), "Record")
+
+
+@requires(Permission.EDIT_PARCELS)
+def change(request: HttpRequest, model: Any, pk: int) -> HttpResponse:
+    return _edit(request, get_object_or_404(model.standing(), pk=pk), "Change")
+
+
+@requires(Permission.EDIT_PARCELS)
+def remove(request: HttpRequest, model: Any, pk: int) -> HttpResponse:
+    row = get_object_or_404(model.standing(), pk=pk)
+    act = partial(improvements.remove_improvement, row=row)
+    return parcel_form(request, row.parcel, ReasonForm, act, "It was removed.", f"Remove {row.name}", submit="Remove")
+
+
+@requires(Permission.READ)
+def construction_list(request: HttpRequest) -> HttpResponseBase:
+    under_way = Construction.standing().filter(completed_date=None).select_related("parcel").order_by("pk")
+    found = [(row.construction, row.need) for row in improvements.unmeasured(clock.today())]
+    rows = [
+        {"parcel_id": row.parcel_id, "parcel": row.parcel.number, "project": row.name, "status": status}
+        for row, status in [*found, *((row, "Under way.") for row in under_way)]
+    ]
+    columns = [
+        Column("parcel", "Parcel", link=lambda row: reverse("parcel", args=[row["parcel_id"]])),
+        Column("project", "Project"),
+        Column("status", "Status"),
+    ]
+    empty = "Nothing is under way or waiting to be measured. A project is recorded from its parcel's page."
+    return list_page(request, "cases/list.html", Listing("New construction", columns, rows, empty))

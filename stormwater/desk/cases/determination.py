@@ -1,0 +1,138 @@
+"""The director's one screen for a request: the parcel, the evidence, the test, the floor, the cost and the like."""
+
+from collections.abc import Iterator
+from datetime import date
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from adjustments import grants, queries, rules, services
+from adjustments.forms import DeterminationForm
+from adjustments.models import Adjustment
+from billing.runs.calculator import full_period_charge
+from parcels.cases.models import Decision
+from parcels.cases.summaries import summary_of
+from parcels.rules import Channel
+from stormwater.core import clock
+from stormwater.core.access import actor_of, requires
+from stormwater.core.calendar import DAY
+from stormwater.core.deadlines.clocks import Days
+from stormwater.core.errors import Refusal
+from stormwater.core.forms import form_page
+from stormwater.core.roles import Permission
+
+LIKE_SHOWN = 8
+
+
+class Effect(NamedTuple):
+    multiplier: Decimal
+    period: str
+    now: int
+    then: int
+    # Cents a year that the utility gives up, and that as a share of its budgeted fee revenue.
+    yearly: int
+    share: Fraction | None
+    working: str
+
+
+def effect_of(case: Adjustment, multiplier: Decimal, day: date) -> Effect | None:
+    """By the real calculator, for a whole period. None for a parcel that is not being charged."""
+    present = queries.multipliers_of([case.parcel_id]).get(case.parcel_id)
+    adjusted = present.on(day) if present else None
+    now = full_period_charge(case.parcel_id, day, adjusted.multiplier if adjusted else Decimal(1))
+    then = full_period_charge(case.parcel_id, day, multiplier)
+    if not now or not then or not (now.lines or then.lines):
+        return None
+    is_yearly, shares = now.channel == Channel.TAX_ROLL, queries.shares_by_year().get(day.year)
+    yearly = (now.cents - then.cents) * (1 if is_yearly else 4)
+    share = Fraction(-yearly, sum(shares.cents.values())) if shares else None
+    working = then.lines[0].working if then.lines else then.reason
+    return Effect(multiplier, "year" if is_yearly else "quarter", now.cents, then.cents, -yearly, share, working)
+
+
+def _tests(
+    case: Adjustment, letters: list[str], customer_class: str, days: Days, day: date
+) -> Iterator[dict[str, Any]]:
+    provisions, shares = queries.provisions_on(days.settings, day), queries.shares_by_year().get(day.year)
+    for letter in letters:
+        ground = rules.GROUNDS[letter]
+        yield {
+            "ground": ground,
+            "citation": provisions.cite(letter),
+            "test": [rules.FINDINGS[name] for name in ground.test],
+            "lowest": rules.lowest(letter, shares),
+            "wrong_class": provisions.wrong_class(letter, customer_class),
+        }
+
+
+def _like(case: Adjustment, letters: set[str]) -> list[tuple[Decision, Any]]:
+    decided = Decision.standing().filter(step__in=["determination", "appeal_decision"]).exclude(case=case)
+    found = []
+    for decision in decided.select_related("case__adjustment", "case__appeal__request", "grant").order_by("-pk"):
+        request = decision.case.appeal.request if decision.reviews_id else decision.case.adjustment
+        grant = getattr(decision, "grant", None)
+        if letters & {*request.grounds, *(grant.grounds if grant else ())}:
+            found.append((decision, grant))
+    return found[:LIKE_SHOWN]
+
+
+@requires(Permission.DECIDE)
+def determine(request: HttpRequest, reference: str) -> HttpResponse:
+    case, today, days = get_object_or_404(queries.adjustments(), reference=reference), clock.today(), Days()
+    summary, provisions = summary_of(case, days, today), queries.provisions_on(days.settings, today)
+    areas = list(case.areas.filter(voided_at=None).prefetch_related("facilities"))
+    letters = {*case.grounds, *(area.ground for area in areas)}
+    features = queries.features_of({*case.facilities.all(), *(f for area in areas for f in area.facilities.all())})
+    imported = [found.row.grant for found in queries.in_force(today, is_imported=True)]
+    context: dict[str, Any] = {
+        "template": "cases/determine.html",
+        "summary": summary,
+        "today": today,
+        "tests": list(
+            _tests(case, sorted(letters), queries.class_name(summary.facts, days.settings, today), days, today)
+        ),
+        "bars": sorted(filter(None, map(provisions.bar, features))),
+        "criteria": queries.criteria_on(today),
+        "like": _like(case, letters),
+        "imported": sorted(grant.multiplier for grant in imported if letters.intersection(grant.grounds)),
+        "approver": (body := days.get("adjustments.approved_by", today)) and days.body(body, today),
+        "effect": None if case.asked_multiplier is None else effect_of(case, case.asked_multiplier, today + DAY),
+    }
+
+    def form(*data: Any, **options: Any) -> DeterminationForm:
+        return DeterminationForm(*data, adjustment=case, **options)
+
+    if request.method == "POST":
+        typed = form(request.POST)
+        for name in ("outcome", "reasons"):
+            typed.fields[name].required = False
+        context |= _try_out(case, typed, days, today)
+        if "try" in request.POST:
+            return render(request, context["template"], {**context, "form": typed})
+
+    def save(values: dict[str, Any]) -> str:
+        if values["outcome"] == "denied" and values["proposal"]:
+            raise Refusal("A denial has no multiplier. Clear it, or grant the request.", field="outcome")
+        services.determine(adjustment=case, **values, today=today, actor=actor_of(request))
+        messages.success(request, "It is recorded. Print and mail the letter.")
+        return case.get_absolute_url()
+
+    return form_page(request, form, save, initial={"mailed_date": today}, **context)
+
+
+def _try_out(case: Adjustment, form: DeterminationForm, days: Days, today: date) -> dict[str, Any]:
+    """The cost of what is typed, even before the findings are ticked. Nothing is saved."""
+    proposal = form.cleaned_data["proposal"] if form.is_valid() else None
+    if proposal is None:
+        return {}
+    findings = {*proposal.findings, *(rules.FINDINGS.keys() - {rules.SMALLER_SYSTEM})}
+    try:
+        grant = grants.draft_grant(case, proposal._replace(findings=findings), days=days, day=today)
+    except Refusal as refusal:
+        form.add_error(refusal.field if refusal.field in form.fields else None, str(refusal))
+        return {"effect": None}
+    return {"effect": effect_of(case, grant.multiplier, grant.start_date), "draft": grant}

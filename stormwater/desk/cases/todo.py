@@ -1,0 +1,64 @@
+"""What cases ask of each role today."""
+
+from collections.abc import Iterator
+from datetime import date
+
+from django.urls import reverse
+
+from adjustments.queries import in_force
+from appeals.queries import live_items, waiting_for_agenda
+from parcels.improvements import unmeasured
+from stormwater.core.calendar import DAY, in_words
+from stormwater.core.deadlines.clocks import Days
+from stormwater.core.deadlines.views import clocks_for, time_left
+from stormwater.core.models import LetterBatch, User
+from stormwater.core.roles import Permission
+from stormwater.core.text import count_of
+from stormwater.desk.task import MOST_OF_A_KIND, Task
+
+
+def _first_few(tasks: list[Task], noun: str, url: str) -> Iterator[Task]:
+    yield from tasks[:MOST_OF_A_KIND]
+    if more := len(tasks[MOST_OF_A_KIND:]):
+        yield Task(f"See {count_of(more, f'more {noun}')}", url)
+
+
+def _clock_tasks(user: User, today: date) -> Iterator[Task]:
+    """Not those that wait on the customer, until a recertification is missed."""
+    for clock in clocks_for(user.roles, today):
+        if not clock.lapse and (clock.kind != "recertification" or clock.is_past(today)):
+            when = f"{time_left(clock, today)}: the last day {'was' if clock.is_past(today) else 'is'}"
+            yield Task(f"{clock.reference}: {clock.title}", clock.path, f"{when} {in_words(clock.limit.due_date)}.")
+
+
+def _clerks_tasks(today: date) -> Iterator[Task]:
+    waiting = {case.pk for case, _ in waiting_for_agenda(Days(), today)}
+    met = live_items().filter(meeting__meeting_date__range=(today - 60 * DAY, today))
+    for item in met.select_related("case"):
+        if not item.is_decided and (item.case_id in waiting or item.meeting.meeting_date == today):
+            detail = f"It was on the agenda of {in_words(item.meeting.meeting_date)}."
+            yield Task(f"Record the vote on {item.case}", item.meeting.get_absolute_url(), detail)
+    if waiting:
+        yield Task(f"Put {count_of(len(waiting), 'case')} on an agenda", reverse("meetings"))
+    for batch in LetterBatch.objects.filter(print_file="", letters__kind__startswith="recertification").distinct():
+        yield Task(f"Print and mail: {batch.title}", batch.get_absolute_url())
+
+
+def case_tasks(user: User, today: date) -> Iterator[Task]:
+    yield from _first_few(list(_clock_tasks(user, today)), "deadline", reverse("deadlines"))
+    if user.may(Permission.KEEP_MINUTES):
+        yield from _clerks_tasks(today)
+    if user.may(Permission.DECIDE):
+        flagged = [
+            Task(f"Review the adjustment on parcel {f.adjustment.parcel}", f.adjustment.get_absolute_url(), f.flags[0])
+            for f in in_force(today)
+            if f.flags
+        ]
+        yield from _first_few(flagged, "adjustment", reverse("adjustments"))
+        built = [
+            Task(
+                f"Measure parcel {row.construction.parcel} again", row.construction.parcel.get_absolute_url(), row.need
+            )
+            for row in unmeasured(today)
+        ]
+        yield from _first_few(built, "project", reverse("constructions"))

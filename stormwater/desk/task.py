@@ -1,0 +1,11 @@
+from typing import NamedTuple
+
+MOST_OF_A_KIND = 5
+
+
+class Task(NamedTuple):
+    """A line of the home page."""
+
+    text: str
+    url: str
+    detail: str = ""

@@ -1,0 +1,222 @@
+"""Adjustments, B to L. The floors are worked out beside `hall.BUDGET`."""
+
+from decimal import Decimal
+
+import pytest
+
+from adjustments import services
+from adjustments.grants import Proposal
+from adjustments.models import Multiplier
+from adjustments.rules import FINDINGS, SMALLER_SYSTEM
+from parcels.cases.services import take_back_decision, withdraw_case
+from stormwater.core.errors import Forbidden, Refusal
+from tests.cases.hall import filing, proposal, said
+from tests.village import day, pdf_pages, words
+
+ON = "2026-02-14"
+B_TEST = ["maintained", "lessens_cost"]
+
+
+def test_a_grant_applies_from_the_next_day_and_is_shown_on_the_bill(hall):
+    hall.grant(ON, "0.6")
+
+    # 45 of 90 days at $300.00, and 45 at 0.6 of it.
+    assert hall.amounts("2026-Q1")["1"] == "240.00"
+    bill = pdf_pages(hall.browser().get(f"/bills/{hall.bill('1', '2026-Q1').pk}/pdf/").content)[0]
+    assert "adjustment multiplier 0.6" in bill
+    assert "Adjustment granted on Feb 14, 2026 (Village Code ch. 379, adjustments, C)" in bill
+
+
+def test_a_grant_never_changes_a_charge_that_is_posted(hall):
+    hall.post("2026-Q1", "2026-02-01")
+    hall.grant(ON)
+
+    assert (hall.post("2026-Q1")["1"]["amount"], hall.register("2026-Q1")["1"]["check"]) == ("300.00", "")
+    assert hall.amounts("2026-Q2")["1"] == "150.00"
+
+
+@pytest.mark.parametrize("ground", "CDEF")
+def test_c_to_f_go_down_to_the_share_of_administration_and_capital(hall, ground):
+    case = hall.complete(ON, ground)
+    with pytest.raises(Refusal, match=rf"lowest lawful multiplier is 0.35 \(.*adjustments, {ground}\)"):
+        hall.determine(case, ON, proposal("0.3499", ground))
+    with pytest.raises(Refusal, match="less than 1"):
+        hall.determine(case, ON, proposal("1", ground))
+    with pytest.raises(Refusal, match="needs this finding"):
+        hall.determine(case, ON, proposal("0.5", ground, findings=[]))
+
+    hall.determine(case, ON, proposal("0.35", ground))
+    assert hall.amounts("2026-Q2")["1"] == "105.00"
+
+
+def test_a_floor_of_a_third_is_not_met_by_0_3333_and_no_budget_is_not_a_floor_of_zero(hall):
+    hall.budget(2026, administration=1, operation=2, replacement=0, extension=0, debt_service=0)
+    case = hall.complete(ON)
+    with pytest.raises(Refusal, match=r"is 0\.3334"):
+        hall.determine(case, ON, proposal("0.3333"))
+    with pytest.raises(Refusal, match="budget shares, which have not been entered"):
+        hall.determine(case, "2027-01-04", proposal("0.9"))
+
+
+@pytest.mark.parametrize("ground", "CDEFH")
+def test_only_b_is_open_to_homes(hall, ground):
+    hall.load("parcel,class,dwelling_units\n3,duplex,2")
+    case = hall.complete(ON, ground, "3", facilities=[hall.facility("3")])
+    with pytest.raises(Refusal, match=rf"only for nonresidential property \(.*, {ground}\)"):
+        hall.determine(case, ON, proposal("0.5", ground))
+
+    hall.determine(case, ON, proposal("0.5", "B"))
+    assert hall.amounts("2027")["3"] == "120.00"
+
+
+def test_a_basin_must_lessen_the_cost_and_cuts_capital_only_if_it_made_the_system_smaller(hall):
+    with pytest.raises(Refusal, match="needs a facility"):
+        hall.determine(hall.complete(ON, "B", "2"), ON, proposal("0.5", "B"))
+    case = hall.complete(ON, "B", facilities=[hall.facility()])
+    with pytest.raises(Refusal, match="lessens the village's cost"):
+        hall.determine(case, ON, proposal("0.5", "B", ["maintained"]))
+    with pytest.raises(Refusal, match=r"is 0.22 \(.*, B\)"):
+        hall.determine(case, ON, proposal("0.21", "B", B_TEST))
+
+    hall.determine(case, ON, proposal("0.1", "B", [*B_TEST, SMALLER_SYSTEM]))
+    assert hall.amounts("2026-Q2")["1"] == "30.00"
+
+
+@pytest.mark.parametrize(
+    ("facility", "why"),
+    [
+        ({"required_by": "NR 216"}, r"required by NR 216.*, I\)"),
+        ({"kind": "natural"}, r"natural feature.*, J\)"),
+        ({"built": "2007-11-11"}, r"built on Nov 11, 2007.*, J\)"),
+        ({"built": None}, r"not recorded.*, J\)"),
+    ],
+)
+def test_a_required_or_natural_feature_earns_nothing_on_any_ground(hall, facility, why):
+    case = hall.complete(ON, "BH", facilities=[hall.facility(**facility)])
+    for ground in "BH":
+        with pytest.raises(Refusal, match=why):
+            hall.determine(case, ON, proposal("0.5", ground))
+    assert not Multiplier.objects.exists()
+
+
+def test_a_basin_from_the_day_of_the_article_counts_and_the_letter_names_the_one_that_does_not(hall):
+    both = [hall.facility(built="2007-11-12"), hall.facility(required_by="a permit", name="The vault")]
+    decision = hall.determine(hall.complete(ON, "B", facilities=both), ON, proposal("0.8", "B"))
+
+    assert "The vault was required by a permit, and earns no adjustment" in said(decision.letter)
+
+
+@pytest.mark.parametrize("start", ["2026-01-01", ON])
+def test_a_start_in_the_past_is_refused(hall, start):
+    with pytest.raises(Refusal, match=r"from Feb 15, 2026 at the earliest \(.*, L\)"):
+        hall.determine(hall.complete(ON), ON, proposal("0.5", start=start))
+
+
+def areas(hall, case, *sizes):
+    return [
+        services.add_drainage_area(
+            adjustment=case,
+            name=f"Lot {size}",
+            impervious_sqft=Decimal(size),
+            ground="C",
+            today=day(ON),
+            actor=hall.clerk,
+        ).pk
+        for size in sizes
+    ]
+
+
+def test_drainage_areas_are_averaged_and_run_from_the_commissions_approval(hall):
+    case = hall.complete(ON)
+    half, quarter, too_much = areas(hall, case, 19760, 9880, 9881)
+    terms = {half: ("C", Decimal("0.4")), quarter: ("E", Decimal("0.8"))}
+    with pytest.raises(Refusal, match=r"39,521 sq ft, but the parcel has 39,520 sq ft \(.*, G\)"):
+        hall.determine(case, ON, Proposal(terms | {too_much: terms[half]}, FINDINGS))
+    with pytest.raises(Refusal, match="grant in part"):
+        hall.determine(case, ON, Proposal(terms, FINDINGS), outcome="granted")
+
+    hall.determine(case, ON, Proposal(terms, FINDINGS))
+    assert hall.status(case, ON) == "Recommended to the Public Works Commission"
+    decision = hall.vote(case, "2026-03-31", "approved", typed="2026-04-02")
+
+    # A half at 0.4, a quarter at 0.8 and a quarter at 1 is 0.65.
+    assert (hall.amounts("2026-Q1")["1"], hall.amounts("2026-Q2")["1"]) == ("300.00", "195.00")
+    assert (decision.decider, decision.outcome) == ("Public Works Commission", "in_part")
+    assert "The vote was 4 to 1" in said(decision.letter)
+
+
+@pytest.mark.parametrize(
+    ("outcome", "terms", "amount"),
+    [("approved", None, "0.00"), ("modified", "0.2", "60.00"), ("rejected", None, "300.00")],
+)
+def test_h_may_reach_zero_but_only_by_a_vote(hall, outcome, terms, amount):
+    case = hall.complete(ON, "H")
+    hall.determine(case, ON, proposal("0", "H"), outcome="granted")
+    assert not Multiplier.objects.exists()
+
+    hall.vote(case, "2026-03-02", outcome, proposal=terms and proposal(terms, "H"))
+    assert hall.amounts("2026-Q2")["1"] == amount
+
+
+def test_a_move_that_the_stage_or_the_role_forbids_is_refused_by_the_service(hall):
+    case, act = hall.request(ON), {"today": day(ON), "actor": hall.director}
+    with pytest.raises(Refusal, match="stands as: Received"):
+        hall.determine(case, ON, proposal("0.5"))
+    with pytest.raises(Refusal, match="not yet determined"):
+        hall.request(ON)
+    with pytest.raises(Forbidden):
+        services.determine(adjustment=case, outcome="denied", reasons="No", today=day(ON), actor=hall.clerk)
+    with pytest.raises(Forbidden):
+        services.request_adjustment(
+            parcel=hall.parcel("2"), filing=filing(ON), grounds=["C"], today=day(ON), actor=hall.auditor
+        )
+    with pytest.raises(Refusal, match="reasons in writing"):
+        services.determine(adjustment=case, outcome="denied", reasons=" ", **act)
+
+    hall.determine(case, ON)
+    for again in (
+        lambda: hall.determine(case, ON),
+        lambda: services.ask_for_more(adjustment=case, materials="A plan", **act),
+        lambda: withdraw_case(case=case, reason="Why", **act),
+        lambda: hall.vote(case, ON, "approved"),
+    ):
+        with pytest.raises(Refusal, match="stands as: Denied"):
+            again()
+
+
+def test_a_slip_can_be_taken_back_only_until_its_letter_is_mailed(hall):
+    decision = hall.determine(hall.complete(ON), ON, proposal("0.4"), mailed_date=day("2026-02-16"))
+    with pytest.raises(Refusal, match="only through the day its letter is mailed"):
+        take_back_decision(decision=decision, reason="Typo", today=day("2026-02-17"), actor=hall.director)
+
+    take_back_decision(decision=decision, reason="Typo", today=day("2026-02-16"), actor=hall.director)
+    assert hall.status(decision.case, "2026-02-16") == "Complete, with the director"
+    assert hall.amounts("2026-Q2")["1"] == "300.00"
+    assert hall.browser().get(decision.letter.get_absolute_url()).status_code == 404
+
+
+def test_the_review_page_has_the_floor_the_cost_and_like_requests_and_saves_nothing(hall):
+    hall.determine(hall.complete(ON, number="2"), ON, proposal("0.7"))
+    case = hall.complete(ON, asked_multiplier=Decimal("0.4"))
+    director, url = hall.browser(hall.director), f"/cases/{case}/determine/"
+
+    page = words(director.get(url))
+    for text in (
+        "Lowest lawful multiplier: 0.35",
+        "from $300.00 to $120.00",
+        "-$720.00",
+        "ADJ-2026-001 0.7 on ground C",
+    ):
+        assert text in page
+    typed = {"try": "", "ground": "C", "multiplier": "0.5", "mailed_date": "2026-12-28"}
+    assert "Yearly revenue changes by -$600.00 , or -0.6% of the budget" in words(director.post(url, typed))
+    assert Multiplier.objects.count() == 1
+
+
+def test_a_village_whose_ordinance_has_no_adjustments_borrows_none(blank):
+    blank.adopt(extends="chapter-256", rates="")
+    blank.shops(3221)
+    with pytest.raises(Refusal, match="allow no adjustments"):
+        services.request_adjustment(
+            parcel=blank.parcel("1"), filing=filing(ON), grounds=["C"], today=day(ON), actor=blank.clerk
+        )

@@ -1,0 +1,125 @@
+"""Appeals of determinations, meetings, packets and who may read what."""
+
+import io
+
+import pikepdf
+import pytest
+from django.core.files.base import ContentFile
+
+from appeals import meetings
+from parcels.cases.services import add_evidence, take_back_decision
+from stormwater.core import casefiles
+from stormwater.core.errors import Forbidden, Refusal
+from stormwater.core.models import Attachment
+from stormwater.core.pdf import render_pdf
+from tests.cases.hall import picture, proposal, said
+from tests.factories import UserFactory
+from tests.village import day, pdf_pages, words
+
+
+@pytest.fixture
+def appeal(hall):
+    return hall.appeal(hall.deny("2026-03-02"), "2026-03-20")
+
+
+def test_an_adjustment_won_on_appeal_runs_from_the_vote_whenever_it_is_typed(hall, appeal):
+    with pytest.raises(Refusal, match=r"lowest lawful multiplier is 0\.35"):
+        hall.vote(appeal, "2026-04-01", "modified", typed="2026-04-02", proposal=proposal("0.2"))
+    decision = hall.vote(appeal, "2026-04-30", "modified", typed="2026-05-04", proposal=proposal("0.5"))
+
+    # $300.00 × 30/91 is $98.90, and $150.00 × 61/91 is $100.55.
+    assert hall.amounts("2026-Q2")["1"] == "199.45"
+    for text in ("is modified", "From May 1, 2026", "Reasons: Detailed reasons", "no further appeal"):
+        assert text in said(decision.letter)
+    assert hall.status(appeal.request, "2026-05-04") == "In force at 0.5. Decided on appeal on Apr 30, 2026"
+
+
+def test_a_rejection_with_no_multiplier_sends_the_request_back_with_a_new_clock(hall, appeal):
+    decision = hall.vote(appeal, "2026-04-07", "rejected")
+    assert hall.clocks("2026-04-07") == {"determination": ("2026-05-07", "no")}
+
+    take_back_decision(decision=decision, reason="Wrong case", today=day("2026-04-07"), actor=hall.clerk)
+    assert hall.status(appeal.request, "2026-04-07") == "Denied. Under appeal"
+
+
+def test_a_vote_needs_the_clerk_the_meeting_a_majority_and_reasons_and_is_recorded_once(hall, appeal):
+    with pytest.raises(Refusal, match="after the meeting"):
+        hall.place(appeal, "2026-03-19", today="2026-03-25")
+    item = hall.place(appeal, "2026-04-07", today="2026-03-25")
+    with pytest.raises(Refusal, match="already on the agenda"):
+        hall.place(appeal, "2026-04-14", today="2026-03-25")
+
+    def vote(on="2026-04-07", actor=hall.clerk, **changes):
+        cast = meetings.Vote("approved", "Why", 3, 2)._replace(**changes)
+        meetings.record_vote(item=item, vote=cast, today=day(on), actor=actor)
+
+    for changes, why in [
+        ({"on": "2026-04-06"}, "not until Apr 7"),
+        ({"noes": 3}, "more ayes than noes"),
+        ({"reasons": ""}, "reasons in writing"),
+        ({"outcome": "refund"}, "Choose what was decided"),
+        ({"outcome": "modified"}, "Give a multiplier"),
+        ({"proposal": proposal("0.5")}, "sets no new multiplier"),
+    ]:
+        with pytest.raises(Refusal, match=why):
+            vote(**changes)
+    with pytest.raises(Forbidden):
+        vote(actor=hall.director)
+    vote()
+    with pytest.raises(Refusal, match="already recorded"):
+        vote()
+    with pytest.raises(Refusal, match="already recorded"):
+        meetings.cancel_meeting(meeting=item.meeting, reason="Snow", actor=hall.clerk)
+
+
+def test_a_member_reads_what_is_before_their_body_and_nothing_else(hall, appeal):
+    other = hall.request("2026-03-02", number="2")
+    for case in (appeal.request, other):
+        add_evidence(case=case, attachments=[picture()], actor=hall.clerk)
+    casefiles.attach(case_file=appeal.parcel.case_file, file=picture(), description="", actor=hall.clerk)
+    casefiles.add_note(case_file=appeal.case_file, text="For staff only", actor=hall.clerk)
+    meeting = hall.place(appeal, "2026-04-07").meeting.get_absolute_url()
+    files = [f"/attachments/{file.pk}/" for file in Attachment.objects.order_by("pk")]
+    theirs = [appeal.get_absolute_url(), appeal.request.get_absolute_url(), meeting, files[0]]
+    commission, board = (hall.browser(UserFactory(roles=[role])) for role in ("commission", "board"))
+
+    assert [commission.get(url).status_code for url in theirs] == [200] * 4
+    assert [commission.get(url).status_code for url in (other.get_absolute_url(), *files[1:])] == [404] * 3
+    letter = appeal.appealed.letter.get_absolute_url()
+    assert [board.get(url).status_code for url in (*theirs, letter, f"{meeting}packet/")] == [404] * 6
+    assert "For staff only" not in words(commission.get(theirs[0]))
+    assert "For staff only" in words(hall.browser().get(theirs[0]))
+
+
+def test_the_packet_is_one_pdf_with_the_agenda_the_record_and_the_evidence(hall, appeal):
+    survey, locked = render_pdf("core/document_pdf.html", {"letterhead": {"name": "The survey"}}), io.BytesIO()
+    with pikepdf.open(io.BytesIO(survey)) as pdf:
+        pdf.save(locked, encryption=pikepdf.Encryption(user="secret"))
+    files = {
+        "survey.pdf": survey,
+        "locked.pdf": locked.getvalue(),
+        "torn.pdf": b"%PDF-1.7 x",
+        "costs.xlsx": b"PK\x03\x04",
+    }
+    add_evidence(
+        case=appeal,
+        attachments=[*(ContentFile(data, name) for name, data in files.items()), picture("yard.png")],
+        actor=hall.clerk,
+    )
+    casefiles.add_note(case_file=appeal.case_file, text="For staff only", actor=hall.clerk)
+    item = hall.place(appeal, "2026-04-07", is_hearing=True, today="2026-03-25")
+
+    pages = pdf_pages(hall.browser().get(f"{item.meeting.get_absolute_url()}packet/").content)
+    starts = [
+        "stormwater cases",
+        "Item 1: Appeal",
+        "Notice of hearing",
+        "The survey",
+        "yard.png",
+        "Item 1: Adjustment",
+        "Determination on",
+    ]
+    assert [start in page for start, page in zip(starts, pages, strict=True)] == [True] * 7
+    assert "Tuesday, Apr 7, 2026, at 6:00 PM" in pages[2]
+    assert pages[1].count("not in this packet") == 3
+    assert "For staff only" not in " ".join(pages)

@@ -1,0 +1,96 @@
+"""Attachments, and the wording of letters."""
+
+import pytest
+from django.core.files.base import ContentFile
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from adjustments.models import Adjustment
+from parcels.cases.services import add_evidence
+from stormwater.core import wording
+from stormwater.core.errors import Forbidden, Refusal
+from stormwater.core.models import Attachment
+from tests.cases.hall import picture, said
+from tests.village import pdf_pages, words
+
+LIMIT = 25 * 2**20
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "why"),
+    [
+        ("run.exe", b"MZ", "is not a PDF, an image or an office file"),
+        ("plan.svg", b"<svg/>", "is not a PDF, an image or an office file"),
+        ("page.pdf", b"<html>", "is named like a .pdf file, but is not one"),
+        ("empty.docx", b"", "is named like a .docx file, but is not one"),
+        ("big.pdf", None, "is larger than the limit of 25 MB"),
+    ],
+)
+def test_anything_else_is_refused_and_the_form_keeps_what_was_typed(hall, name, content, why):
+    bad = SimpleUploadedFile(name, b"%PDF-".ljust(LIMIT + 1) if content is None else content)
+    typed = {
+        "received_date": "2026-12-01",
+        "customer": "Ann",
+        "address": "1 Elm",
+        "grounds": "C",
+        "statement": "To the creek",
+    }
+    page = words(
+        hall.browser().post(f"/parcels/{hall.parcel('1').pk}/adjustment/", {**typed, "attachments": [picture(), bad]})
+    )
+
+    assert f"“{name}” {why}" in page
+    assert "To the creek" in page
+    assert not Adjustment.objects.exists()
+    assert not Attachment.objects.exists()
+
+
+def test_a_file_of_25_mb_comes_back_whole_and_only_as_a_download(hall):
+    content = b"%PDF-".ljust(LIMIT)
+    add_evidence(case=hall.request("2026-12-01"), attachments=[ContentFile(content, "../Plan.PDF")], actor=hall.clerk)
+    response = hall.browser(hall.auditor).get(f"/attachments/{Attachment.objects.get().pk}/")
+
+    assert (response.getvalue() == content, response["Content-Disposition"]) == (
+        True,
+        'attachment; filename="Plan.PDF"',
+    )
+
+
+def test_every_standard_wording_would_pass_as_a_villages_own():
+    assert len(wording.KINDS) > 10
+    for kind in wording.KINDS.values():
+        kind.check(kind.standard)
+
+
+def test_a_villages_wording_is_used_from_then_on_and_stays_text(hall):
+    before = hall.deny("2026-03-02").letter
+    text = "Dear {addressee}, <img src=file:///etc/passwd> %s $x\n{decision} {reasons}\n{appeal}"
+    assert hall.browser().post("/settings/letters/determination/", {"text": text}).status_code == 302
+    hall.load("parcel,owner\n1,{reasons} {{ 7|add:7 }}", effective="2026-03-03")
+
+    page = pdf_pages(hall.browser().get(hall.deny("2026-03-04").letter.get_absolute_url()).content)[0]
+    assert "Dear {reasons} {{ 7|add:7 }}, <img src=file:///etc/passwd> %s $x" in page
+    before.refresh_from_db()
+    assert said(before).startswith("This is the written determination")
+
+
+@pytest.mark.parametrize(
+    ("extra", "why"),
+    [
+        ("{addressee.__class__}", "has no blank"),
+        ("{% load static %}", "has no blank"),
+        ("{{addressee}}", "stands alone"),
+        ("{addressee!r:>999}", "has no blank"),
+    ],
+)
+def test_wording_cannot_run_code(hall, extra, why):
+    with pytest.raises(Refusal, match=why):
+        wording.change_wording(
+            kind="determination", text=f"{{decision}} {{reasons}} {{appeal}} {extra}", actor=hall.clerk
+        )
+
+
+def test_wording_cannot_drop_the_right_of_appeal(hall):
+    with pytest.raises(Refusal, match=r"must keep \{appeal\}"):
+        wording.change_wording(kind="determination", text="{decision} {reasons}", actor=hall.clerk)
+    with pytest.raises(Forbidden):
+        wording.change_wording(kind="determination", text="", actor=hall.auditor)
