@@ -111,6 +111,7 @@ def determine(request: HttpRequest, reference: str) -> HttpResponse:
         for name in ("outcome", "reasons"):
             typed.fields[name].required = False
         context |= _try_out(case, typed, days, today)
+        typed.fields["reasons"].required = True
         if "try" in request.POST:
             return render(request, context["template"], {**context, "form": typed})
 

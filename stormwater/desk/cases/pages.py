@@ -84,13 +84,16 @@ class Action(NamedTuple):
     url: str
 
 
-def _moves(case: Any, today: date) -> set[str]:
+def _moves(case: Any, days: Days, today: date) -> set[str]:
     moves = set(case.MOVES[case.stage])
     if isinstance(case, Adjustment):
-        if not adjustments.live_row(case, today):
-            moves -= {"review", "recertify"}
-        elif adjustments.unreviewed(case):
-            moves -= {"recertify"}
+        found = next(adjustments.in_force(today, pk=case.pk), None)
+        limit = found and adjustments.time_to_recertify(case, found.row.grant, days, today)
+        filing = adjustments.unreviewed(case)
+        if not found or not (filing or found.flags or (limit and today > limit.due_date)):
+            moves.discard("review")
+        if not found or filing:
+            moves.discard("recertify")
     return moves
 
 
@@ -116,7 +119,7 @@ def case_page(request: HttpRequest, reference: str) -> HttpResponse:
     case = load_case(get_object_or_404(Case, reference=reference))
     if not appeals.may_read(user, case, today):
         raise Http404
-    moves, last = _moves(case, today), next(reversed(case.decided), None)
+    moves, last = _moves(case, days, today), next(reversed(case.decided), None)
     events = case.case_file.events.select_related("recorded_by")
     context = {
         "case": case,

@@ -24,7 +24,7 @@ from parcels.cases.models import Case, Decision
 from parcels.cases.services import Filing
 from parcels.improvements import record_improvement
 from parcels.models import Construction, Parcel
-from stormwater.core.calendar import DAY, add_months
+from stormwater.core.calendar import DAY, add_months, last_day
 from stormwater.core.models import User
 from stormwater.core.roles import Role
 
@@ -104,8 +104,9 @@ class Cases:
         )
 
     def place(self, case: Case, body: Role, ago: int) -> Any:
-        meeting = Meeting.objects.filter(body=body, meeting_date=self.on(ago)).first() or meetings.call_meeting(
-            body=body, meeting_date=self.on(ago), start_time=time(18, 30), place="Village Hall", actor=self.clerk
+        day = last_day(self.on(ago), 0)
+        meeting = Meeting.objects.filter(body=body, meeting_date=day).first() or meetings.call_meeting(
+            body=body, meeting_date=day, start_time=time(18, 30), place="Village Hall", actor=self.clerk
         )
         return meetings.put_on_agenda(meeting=meeting, case=case, is_hearing=True, **self.by(self.clerk, max(ago, 0)))
 
@@ -126,7 +127,7 @@ class Cases:
             ("refund", "One unit had been razed.") if refund_cents else ("fair", "Every home is one ERU.")
         )
         vote = meetings.Vote(outcome, reasons, 4, 1, refund_cents=refund_cents)
-        meetings.record_vote(item=self.place(case, Role.COMMISSION, 12), vote=vote, **self.by(self.clerk, 11))
+        meetings.record_vote(item=self.place(case, Role.COMMISSION, 12), vote=vote, **self.by(self.clerk, 8))
         return case
 
     def waiting(self, parcel: Parcel) -> None:
