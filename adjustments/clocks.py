@@ -63,7 +63,7 @@ def _standing(case: Adjustment, days: Days, day: date) -> tuple[str, bool]:
     elif last and last.outcome in ("denied", "revoked"):
         words = OUTCOMES.get(last.outcome, "Revoked")
     else:
-        words = "Replaced by a later case"
+        words = "Another case's multiplier applies"
     if row and queries.unreviewed(case):
         return f"{words}. Recertification to review", True
     appeal, is_final = finality(last, days, day) if last else ("", True)
@@ -116,7 +116,7 @@ def particulars(case: Adjustment) -> list[tuple[str, str]]:
 
 def withdraw(case: Adjustment) -> None:
     """A request that was sent back on appeal may still have its first grant in force, which stays."""
-    if any(decision.step == "determination" for decision in case.decided):
+    if case.withdrawn_date and queries.live_row(case, case.withdrawn_date):
         Adjustment.objects.filter(pk=case.pk).update(stage=Stage.DETERMINED)
 
 

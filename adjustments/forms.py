@@ -93,7 +93,9 @@ class ProposalForm(forms.Form):
             self.fields[f"ground{key}"] = forms.ChoiceField(
                 label=f"{name}: ground", choices=self.grounds, initial=ground, required=False
             )
-            self.fields[f"multiplier{key}"] = NumberField(label=f"{name}: multiplier", required=False)
+            self.fields[f"multiplier{key}"] = NumberField(
+                label=f"{name}: multiplier", required=False, help_text="The share still paid. Blank grants nothing."
+            )
         self.fields["findings"].choices = [  # type: ignore[attr-defined]
             (name, f"{words} ({', '.join(letters)})")
             for name, words in rules.FINDINGS.items()

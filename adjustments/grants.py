@@ -31,15 +31,15 @@ def portions_of(adjustment: Adjustment, proposal: Proposal) -> list[rules.Portio
         raise Refusal("Give a multiplier for the parcel, or for at least one of its drainage areas.")
     portions = []
     for pk, (ground, multiplier) in proposal.multipliers.items():
-        if pk is None:
-            # The facilities of its areas are the parcel's too.
-            named = {f for holder in (adjustment, *areas.values()) for f in holder.facilities.all()}  # type: ignore[attr-defined]
-            portions.append(rules.Portion(ground, multiplier, features=queries.features_of(named)))
-        else:
-            area = areas[pk]
+        area = None if pk is None else areas[pk]
+        if area:
             named = set(area.facilities.all()) or set(adjustment.facilities.all())
-            features = queries.features_of(named)
-            portions.append(rules.Portion(ground, multiplier, area.name, area.impervious_sqft, features, f"_{pk}"))
+        else:
+            named = {*adjustment.facilities.all(), *(f for each in areas.values() for f in each.facilities.all())}
+        # C to F rest on where the water goes, whatever else stands on the parcel.
+        features = queries.features_of(named) if ground in rules.ON_A_FACILITY else ()
+        where = (area.name, area.impervious_sqft, features, f"_{pk}") if area else ("", None, features, "")
+        portions.append(rules.Portion(ground, multiplier, *where))
     return portions
 
 
@@ -88,7 +88,7 @@ def draft_grant(adjustment: Adjustment, proposal: Proposal, *, days: Days, day: 
         ],
         findings=[name for name in rules.FINDINGS if name in proposal.findings],
         parcel_sqft=facts.impervious_sqft if portions[0].area else None,
-        working="\n".join([working, *bars]),
+        working="\n".join([working, *(f"Not counted: {bar}" for bar in bars)]),
         citation=provisions.cite(", ".join(letters)),
     )
 
@@ -98,12 +98,34 @@ def proposal_of(grant: Grant) -> Proposal:
     return Proposal(multipliers, grant.findings)
 
 
+def other_in_force(adjustment: Adjustment, day: date) -> Multiplier | None:
+    """The multiplier that another case has on the parcel."""
+    row = Multiplier.standing().filter(parcel=adjustment.parcel_id, effective_date__lte=day).last()
+    return row if row and row.multiplier < 1 and row.grant.adjustment_id != adjustment.pk else None
+
+
+def is_beaten(grant: Grant, start_date: date) -> bool:
+    """A parcel has one multiplier, and winning a second case must not take away a better one (L)."""
+    other = other_in_force(grant.adjustment, start_date)
+    return bool(other and other.multiplier < grant.multiplier)
+
+
+def word_other(grant: Grant, start_date: date) -> str:
+    if not (other := other_in_force(grant.adjustment, start_date)):
+        return ""
+    theirs = f"multiplier of {show_number(other.multiplier)} granted on {in_words(other.grant.granted_date)}"
+    if is_beaten(grant, start_date):
+        return f"But a parcel has one multiplier, and the lower {theirs} stays in force instead."
+    return f"It replaces the {theirs}."
+
+
 def word_grant(grant: Grant, days: Days) -> str:
     years = days.get("adjustments.recertify_years", grant.granted_date)
     due = years and in_words(days.years_after(grant.granted_date, years, "").due_date)
     lines = [
         f"From {in_words(grant.start_date)} the user charge is multiplied by {show_number(grant.multiplier)} "
         f"({grant.citation}). Charges already billed do not change.",
+        word_other(grant, grant.start_date),
         grant.working,
         due and f"The conditions must be recertified every {years} years, first by {due}, or it may be revoked.",
     ]
@@ -128,18 +150,32 @@ def set_multiplier(
 def save_grant(grant: Grant, decision: Decision | None, *, is_in_force: bool = True, actor: User) -> None:
     grant.decision, grant.recorded_by = decision, actor
     grant.save()
-    if is_in_force:
+    if is_in_force and not is_beaten(grant, grant.start_date):
         set_multiplier(grant, grant.multiplier, grant.start_date, decision=decision, actor=actor)
 
 
-def end_date_of(row: Multiplier, day: date) -> date:
-    """The first day without it."""
-    return max(day + DAY, row.effective_date)
+def _replaced_by(adjustment: Adjustment) -> Multiplier | None:
+    """Another case's grant to the same owner, which this case's took the place of."""
+    rows = list(adjustment.parcel.multipliers.all())
+    first = next(position for position, row in enumerate(rows) if row.grant.adjustment_id == adjustment.pk)
+    earlier = rows[first - 1] if first else None
+    is_theirs = earlier and earlier.multiplier < 1 and earlier.grant.adjustment.ownership_id == adjustment.ownership_id
+    return earlier if is_theirs else None
+
+
+def word_end(adjustment: Adjustment, row: Multiplier, day: date) -> str:
+    earlier, first = _replaced_by(adjustment), in_words(max(day + DAY, row.effective_date))
+    if earlier:
+        return f"From {first} the earlier multiplier of {show_number(earlier.multiplier)} applies again."
+    return f"From {first} the full user charge applies."
 
 
 def end_grant(adjustment: Adjustment, decision: Decision, *, actor: User) -> None:
     if row := queries.live_row(adjustment, decision.decided_date):
-        set_multiplier(row.grant, Decimal(1), end_date_of(row, decision.decided_date), decision=decision, actor=actor)
+        first = max(decision.decided_date + DAY, row.effective_date)
+        set_multiplier(row.grant, Decimal(1), first, decision=decision, actor=actor)
+        if earlier := _replaced_by(adjustment):
+            set_multiplier(earlier.grant, earlier.multiplier, first, decision=decision, actor=actor)
 
 
 def right_of_appeal(days: Days, day: date) -> Right | str:

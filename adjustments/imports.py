@@ -77,13 +77,14 @@ def import_adjustments(*, file: File, month_first: bool = False, today: date, ac
             raise Refusal(f"{name} has more than {MOST_LINES:,} lines. Split it. Nothing was posted.")
         grouped[line["granted"], numbers.key_of(line["parcel"])].append((number, line))
     parcels = {parcel.key: parcel for parcel in find_parcels(key for _, key in grouped)[0]}
+    if unknown := [lines[0] for (_, key), lines in grouped.items() if key not in parcels]:
+        number, line = unknown[0]
+        raise Refusal(f"Line {number} of {name}: there is no parcel {quoted(line['parcel'])}. Nothing was posted.")
     lock_parcels([parcel.pk for parcel in parcels.values()])
     added = 0
     for (granted, key), lines in sorted(grouped.items()):
         where = f"{'Lines' if lines[1:] else 'Line'} {listed(str(number) for number, _ in lines)} of {name}"
         try:
-            if key not in parcels:
-                raise Refusal(f"there is no parcel {quoted(lines[0][1]['parcel'])}.")
             added += _import_grant(parcels[key], granted, [line for _, line in lines], where, days, today, actor)
         except Refusal as refusal:
             raise Refusal(f"{where}: {refusal} Nothing was posted.") from None
@@ -154,7 +155,8 @@ def _import_grant(
         working=working,
         citation=provisions.cite(", ".join(sorted(letters + ["G"] * bool(areas[0])))),
     )
-    grants.save_grant(grant, None, actor=actor)
+    grants.save_grant(grant, None, is_in_force=False, actor=actor)
+    grants.set_multiplier(grant, multiplier, grant.start_date, decision=None, actor=actor)
     casefiles.log(adjustment.case_file, f"Imported. {where}.", actor=actor)
     return True
 

@@ -1,6 +1,6 @@
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
-from datetime import date
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from datetime import date, datetime
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -9,8 +9,8 @@ from django.db.models import Prefetch, QuerySet
 from adjustments import rules
 from adjustments.models import Adjustment, Budget, Criteria, Grant, Multiplier, Recertification, Review
 from parcels.cases.workflows import with_decisions
-from parcels.models import Facility
-from parcels.queries import class_rules, is_sold, statements_of
+from parcels.models import Excuse, Facility
+from parcels.queries import class_rules, facts_of, is_sold, statements_of
 from parcels.roll import Facts, Law, fold
 from stormwater.core.calendar import in_words
 from stormwater.core.dated import Timeline
@@ -27,13 +27,27 @@ class Adjusted(NamedTuple):
     granted: str
 
 
-def multipliers_of(parcel_ids: Collection[int]) -> dict[int, Timeline[Adjusted]]:
-    """Absent means no adjustment. A failed look-up raises, and must never be read as absent."""
+def multipliers_of(
+    parcel_ids: Collection[int], imposed: Mapping[int, tuple[date, datetime]] | None = None
+) -> dict[int, Timeline[Adjusted]]:
+    """Absent means no adjustment. A failed look-up raises, and must never be read as absent.
+
+    `imposed` has the date of a parcel's bill and when it was posted. No later decision reaches that charge (L).
+    """
     found = defaultdict(list)
     rows = Multiplier.standing().filter(parcel__among=parcel_ids)
-    for parcel_id, day, multiplier, granted, citation in rows.values_list(
-        "parcel", "effective_date", "multiplier", "grant__granted_date", "grant__citation"
+    for parcel_id, day, multiplier, granted, decided, recorded_at, citation in rows.values_list(
+        "parcel",
+        "effective_date",
+        "multiplier",
+        "grant__granted_date",
+        "decision__decided_date",
+        "recorded_at",
+        "grant__citation",
     ):
+        bill = imposed.get(parcel_id) if imposed else None
+        if bill and (decided or granted) >= bill[0] and recorded_at > bill[1]:
+            continue
         words = f"Adjustment granted on {in_words(granted)} ({citation})." if multiplier < 1 else ""
         found[parcel_id].append((day, Adjusted(multiplier, words)))
     return {parcel_id: Timeline(dated) for parcel_id, dated in found.items()}
@@ -68,6 +82,31 @@ def features_of(facilities: Iterable[Facility]) -> tuple[rules.Feature, ...]:
 def class_name(facts: Facts, settings: Settings, day: date) -> str:
     rule = Law(class_rules(settings), Timeline()).rule(facts.customer_class, day)
     return rule.name if rule else ""
+
+
+class Test(NamedTuple):
+    ground: rules.Ground
+    citation: str
+    findings: list[str]
+    lowest: rules.Lowest
+    wrong_class: str
+
+
+def tests_of(adjustment: Adjustment, days: Days, day: date) -> list[Test]:
+    """What the ordinance asks on each ground that is claimed or recommended."""
+    provisions, shares = provisions_on(days.settings, day), shares_by_year().get(day.year)
+    name, grant = class_name(facts_of(adjustment.parcel, day), days.settings, day), latest_grant(adjustment)
+    of_areas = adjustment.areas.filter(voided_at=None).values_list("ground", flat=True)
+    return [
+        Test(
+            rules.GROUNDS[letter],
+            provisions.cite(letter),
+            [rules.FINDINGS[finding] for finding in rules.GROUNDS[letter].test],
+            rules.lowest(letter, shares),
+            provisions.wrong_class(letter, name),
+        )
+        for letter in sorted({*adjustment.grounds, *of_areas, *(grant.grounds if grant else ())})
+    ]
 
 
 def adjustments() -> QuerySet[Adjustment]:
@@ -139,6 +178,8 @@ def in_force(day: date, **filters: object) -> Iterator[InForce]:
     provisions, law = provisions_on(settings, day), Law(class_rules(settings), Timeline())
     statements = statements_of({case.parcel_id for case, _ in live})
     features = {f.id: f for f in features_of(Facility.objects.filter(parcel__among=statements))}
+    dated = Excuse.standing().filter(parcel__among=statements, effective_date__lte=day)
+    excuses = {excuse.parcel_id: excuse.in_force and excuse.reason for excuse in dated}
     reviews = Review.objects.filter(decision__voided_at=None).values_list("decision__case", "flags")
     seen = {(case_id, flag) for case_id, flags in reviews for flag in flags}
     for case, row in live:
@@ -159,10 +200,12 @@ def in_force(day: date, **filters: object) -> Iterator[InForce]:
                     f"{show_number(floor.multiplier)}, which is above this one. It stands as granted."
                 )
         if grant.parcel_sqft and facts.impervious_sqft != grant.parcel_sqft:
-            cautions.append(
+            doubts.append(
                 f"Its areas were averaged over {show_number(grant.parcel_sqft)} sq ft, and the parcel now has "
-                f"{show_number(facts.impervious_sqft or 0)}. A new request would work it out again."
+                f"{show_number(facts.impervious_sqft or 0)}. To work it out again, revoke it and enter a new request."
             )
+        if excuse := excuses.get(case.parcel_id):
+            doubts.append(f"The parcel is no longer charged: {excuse} A new number needs its own request or import.")
         fresh = [
             [flag for flag in dict.fromkeys(flags) if flag and (case.pk, flag) not in seen]
             for flags in (doubts, cautions)

@@ -54,6 +54,13 @@ def _begin(adjustment: Adjustment, move: str, days: Days, today: date, actor: Us
     grant.portions = [{**p, "area": areas[p["area"]].pk if p["area"] in areas else None} for p in grant.portions]
     grants.save_grant(grant, None, is_in_force=False, actor=actor)
     grants.set_multiplier(grant, grant.multiplier, max(today, row.effective_date), decision=None, actor=actor)
+    if filing := queries.unreviewed(adjustment):
+        heir.recertifications.create(
+            received_date=filing.received_date,
+            statement="Filed by the former owner.",
+            is_late=filing.is_late,
+            recorded_by=actor,
+        )
     casefiles.log(adjustment.case_file, f"After the sale, the adjustment passed to {heir}.", actor=actor)
     heir = load_case(heir)
     return heir, queries.live_row(heir, today) or row
@@ -62,7 +69,7 @@ def _begin(adjustment: Adjustment, move: str, days: Days, today: date, actor: Us
 @transaction.atomic
 def file_recertification(*, adjustment: Adjustment, filing: Filing, today: date, actor: User) -> Adjustment:
     """Returns the case that it went on."""
-    actor.require(Permission.FILE_CASES)
+    cases.require_filer(actor, adjustment.parcel, cases.owner_id_on(adjustment.parcel, today), filing, today)
     days = Days()
     adjustment, row = _begin(adjustment, "recertify", days, today, actor)
     if queries.unreviewed(adjustment):
@@ -101,7 +108,7 @@ def review_adjustment(
         until = f" The customer has through {in_words(limit.due_date)} to recertify." if limit else ""
         raise Refusal(
             f"It can be revoked on a missed or failed recertification ({cited}), or after a sale or a change of "
-            f"class or facility.{until}",
+            f"class, area or facility.{until}",
             field="keep",
         )
     multiplier = show_number(row.multiplier)
@@ -113,8 +120,7 @@ def review_adjustment(
         )
         summary += f" The next recertification is due by {in_words(limit.due_date)} ({cited})." if limit else ""
     else:
-        first = in_words(grants.end_date_of(row, today))
-        summary = f"The multiplier of {multiplier} is revoked. From {first} the full user charge applies."
+        summary = f"The multiplier of {multiplier} is revoked. {grants.word_end(adjustment, row, today)}"
     decision = cases.decide(
         adjustment,
         "adjustment_kept" if keep else "revocation",

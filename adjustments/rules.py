@@ -72,9 +72,13 @@ GROUNDS = {
         Ground("D", "Direct discharge to a receiving stream, under a permit", ("to_stream", "permit")),
         Ground("E", "Direct discharge to a system of the sewerage district (MMSD)", ("to_district",)),
         Ground("F", "Discharge through a village sewer easement to a stream", ("to_easement", "then_to_stream")),
-        Ground("H", "Another reason", ("reasonable",), Floor.NONE, is_only_recommended=True),
+        Ground(
+            "H", "The director's discretion, for another reason", ("reasonable",), Floor.NONE, is_only_recommended=True
+        ),
     ]
 }
+# The grounds that I and J bear on.
+ON_A_FACILITY = ("B", "H")
 SPENDING = {
     "administration": "Administration",
     "operation": "Operation and maintenance",
@@ -158,7 +162,7 @@ def lowest(letter: str, shares: Shares | None, *, system_is_smaller: bool = Fals
     if ground.needs_facility and system_is_smaller:
         return Lowest(Decimal(0), "The facility made the village's system smaller, so every cost may be reduced.")
     if shares is None:
-        return Lowest(None, "It depends on the year's budget shares, which have not been entered.")
+        return Lowest(None, "It depends on this year's budget shares, which have not been entered.")
     kept, whole = sum(shares.cents[name] for name in ground.floor.value), sum(shares.cents.values())
     parts = " + ".join(f"{show_cents(shares.cents[name])} {name.replace('_', ' ')}" for name in ground.floor.value)
     share = Decimal(math.ceil(Fraction(kept, whole) * 10**PLACES)).scaleb(-PLACES)

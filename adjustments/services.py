@@ -15,7 +15,7 @@ from parcels.cases.models import Decision
 from parcels.cases.services import Filing, Ruling
 from parcels.improvements import record_improvement
 from parcels.models import Facility, Parcel
-from parcels.queries import ownership_on
+from parcels.queries import facts_of, ownership_on
 from parcels.services import lock_parcels
 from stormwater.core import casefiles
 from stormwater.core.calendar import DAY, in_words
@@ -60,7 +60,7 @@ def request_adjustment(
     today: date,
     actor: User,
 ) -> Adjustment:
-    actor.require(Permission.FILE_CASES)
+    cases.require_filer(actor, parcel, cases.owner_id_on(parcel, today), filing, today)
     days = Days()
     cases.check_filing(filing, today=today)
     _check_claim(parcel, grounds, facilities, days, today, "grounds")
@@ -132,6 +132,14 @@ def add_drainage_area(
     _check_claim(adjustment.parcel, [ground], facilities, days, today, "ground")
     if impervious_sqft <= 0:
         raise Refusal("It must be more than zero.", field="impervious_sqft")
+    whole = facts_of(adjustment.parcel, today).impervious_sqft
+    others = sum(area.impervious_sqft for area in adjustment.areas.filter(voided_at=None))
+    if whole is not None and others + impervious_sqft > whole:
+        raise Refusal(
+            f"The areas would come to {show_number(others + impervious_sqft)} sq ft, but the parcel has "
+            f"{show_number(whole)} sq ft.",
+            field="impervious_sqft",
+        )
     if not name or adjustment.areas.filter(voided_at=None, name=name).exists():
         raise Refusal("Give each area a name of its own.", field="name")
     area = adjustment.areas.create(name=name, impervious_sqft=impervious_sqft, ground=ground, recorded_by=actor)
@@ -197,7 +205,7 @@ def _issue(
     if grant:
         summary += f" {grants.word_grant(grant, days)}"
     elif row := queries.live_row(adjustment, ruling.decided_date):
-        summary += f" What was granted before ends from {in_words(grants.end_date_of(row, ruling.decided_date))}."
+        summary += f" What was first granted on it ends. {grants.word_end(adjustment, row, ruling.decided_date)}"
     decision = cases.decide(
         adjustment,
         "determination",
@@ -231,6 +239,8 @@ def determine(
     actor.require(Permission.DECIDE)
     if outcome not in OUTCOMES:
         raise Refusal("Grant it, grant it in part or deny it.", field="outcome")
+    if outcome == "denied" and proposal:
+        raise Refusal("A denial has no multiplier. Clear it, or grant the request.", field="outcome")
     days, ruling = Days(), Ruling(outcome, reasons, today, mailed_date or today)
     adjustment = cases.begin_move(adjustment, "deny" if outcome == "denied" else "grant", days=days, today=today)
     if outcome == "denied":
@@ -238,7 +248,7 @@ def determine(
     proposal = proposal or Proposal({})
     grant = grants.draft_grant(adjustment, proposal, days=days, day=today)
     if outcome == "granted" and not _is_whole(adjustment, grant):
-        raise Refusal("This is less than was asked for, so it is a grant in part.", field="outcome")
+        raise Refusal("This is a smaller reduction than was asked for, so it is a grant in part.", field="outcome")
     body = days.get("adjustments.approved_by", today)
     if not (body and rules.needs_approval(grants.portions_of(adjustment, proposal))):
         return _issue(adjustment, ruling, grant, days=days, today=today, actor=actor)

@@ -168,7 +168,7 @@ def import_file(request: HttpRequest) -> HttpResponse:
 @requires(Permission.KEEP_BUDGET)
 def budget(request: HttpRequest) -> HttpResponse:
     intro = "Enter how much of the year's user fee revenue goes toward each. Entering a year again replaces it."
-    initial = {"year": clock.today().year}
+    initial = {"year": request.GET.get("year", clock.today().year)}
     title = "Enter a year's budget shares"
     return _page(
         request, forms.BudgetForm, policy.record_budget, "adjustment_policy", title=title, intro=intro, initial=initial

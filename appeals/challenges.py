@@ -10,6 +10,7 @@ from appeals.models import Challenge
 from billing.bills.models import Bill
 from billing.corrections.models import Correction
 from billing.corrections.services import request_correction
+from billing.payments.models import PaymentPart
 from billing.refunds.models import Refund
 from billing.refunds.services import void_refund
 from parcels.cases import services as cases
@@ -25,7 +26,7 @@ from stormwater.core.deadlines.clocks import Days
 from stormwater.core.errors import Refusal
 from stormwater.core.models import User
 from stormwater.core.money import show_cents
-from stormwater.core.roles import Permission, Role
+from stormwater.core.roles import Role
 
 Stage = Challenge.Stage
 
@@ -71,8 +72,8 @@ def challenge_charge(
     actor: User,
 ) -> Challenge:
     """`paid_date` is for a charge paid on the tax bill. `ownership` is who paid, if not the owner on that day."""
-    actor.require(Permission.FILE_CASES)
     days, parcel = Days(), bill.account.parcel
+    is_customer = cases.require_filer(actor, parcel, ownership.pk if ownership else None, filing, today)
     if not (days.get("protest.days", today) and days.get("protest.decided_by", today)):
         raise Refusal("The ordinance's settings provide for no challenge.")
     cases.check_filing(filing, today=today, earliest=bill.bill_date, since="the bill")
@@ -82,7 +83,7 @@ def challenge_charge(
     if ownership and ownership.parcel_id != parcel.pk:
         raise Refusal("This is not one of the parcel's owners.", field="ownership")
     if earlier := bill.challenges.exclude(stage=WITHDRAWN).first():
-        raise Refusal(f"This charge is already challenged, in {earlier}.", field="bill")
+        raise Refusal(f"This charge is already challenged{'' if is_customer else f', in {earlier}'}.", field="bill")
     if not 0 <= asserted_cents < bill.cents:
         raise Refusal(
             f"The amount that the customer says is right must be less than the {show_cents(bill.cents)} charged "
@@ -95,9 +96,12 @@ def challenge_charge(
     else:
         protest = _paid_here(bill, filing.received_date, cite("A", days, today))
         payments, paid = protest.payments, {"paid_date": protest.paid_date(bill), "paid_cents": protest.cents}
+    payer = ownership_on(parcel, paid["paid_date"])
+    if is_customer and payer != ownership:
+        raise Refusal("The parcel had another owner on the day this was paid. Write to the village to challenge it.")
     challenge = cases.open_case(
         Challenge, parcel=parcel, filing=filing, stage=Stage.FILED, days=days, actor=actor, bill=bill,
-        asserted_cents=asserted_cents, ownership=ownership or ownership_on(parcel, paid["paid_date"]), **paid,
+        asserted_cents=asserted_cents, ownership=ownership or payer, **paid,
     )  # fmt: skip
     challenge.payments.set(payments)
     cases.acknowledge(
@@ -116,7 +120,7 @@ def challenge_charge(
 
 @transaction.atomic
 def appeal_to_board(*, challenge: Challenge, filing: Filing, today: date, actor: User) -> None:
-    actor.require(Permission.FILE_CASES)
+    cases.require_filer(actor, challenge.parcel, challenge.ownership_id, filing, today)
     days = Days()
     challenge = cases.begin_move(challenge, "appeal", days=days, today=today)
     decision = challenge.decided[-1]
@@ -132,7 +136,7 @@ def appeal_to_board(*, challenge: Challenge, filing: Filing, today: date, actor:
         "appeal",
         filing,
         time_to_appeal(decision, days),
-        f"The {decision.decider}'s decision therefore stands ({cite('D', days, today)}).",
+        f"The decision of the {decision.decider} therefore stands ({cite('D', days, today)}).",
         Role.CLERK,
         days=days,
         today=today,
@@ -140,12 +144,15 @@ def appeal_to_board(*, challenge: Challenge, filing: Filing, today: date, actor:
     )
 
 
-def _word_refund(challenge: Challenge, cents: int, earlier: int, days: Days, today: date) -> str:
-    bill = challenge.bill
-    still_paid = queries.protest_of(bill, today).cents if challenge.payments.exists() else challenge.paid_cents
-    most = min(challenge.paid_cents, still_paid) - earlier
-    if not Bill.objects.filter(pk=bill.pk, cancelled_date=None).exists():
+def _word_refund(challenge: Challenge, bill: Bill | None, cents: int, earlier: int, today: date, cited: str) -> str:
+    if bill is None:
         raise Refusal("The bill has since been cancelled, so there is no charge to refund.", field="refund_cents")
+    # What a rebill took off has already gone back to the account.
+    most = min(challenge.paid_cents, bill.cents)
+    if challenge.payments.exists():
+        kept = PaymentPart.standing().filter(payment__in=challenge.payments.all(), parcel=challenge.parcel)
+        most = min(most, max(sum(part.cents for part in kept), queries.protest_of(bill, today).cents))
+    most -= earlier
     if not 0 < cents <= most:
         raise Refusal(
             f"A refund must be more than zero, and at most the {show_cents(max(most, 0))} that stands paid under "
@@ -157,21 +164,22 @@ def _word_refund(challenge: Challenge, cents: int, earlier: int, days: Days, tod
     if is_sold(challenge.parcel, challenge.ownership_id, today):
         return f"{amount} Since the parcel has been sold, it will be paid to you."
     where = "charge on the property tax bill" if bill.channel == Channel.TAX_ROLL else "bill"
-    return (
-        f"{amount} It will be a credit on your next stormwater {where}, and what that cannot take is carried "
-        f"forward ({cite('E', days, today)})."
-    )
+    return f"{amount} It will be a credit on your next stormwater {where}. Any left over is carried forward ({cited})."
 
 
 def decide_challenge(*, challenge: Challenge, ruling: Ruling, refund_cents: int, today: date, actor: User) -> Decision:
     """Only the customer can appeal, so a refund is credited at once, and an appeal can only add to it."""
     days, day, is_appeal = Days(), ruling.decided_date, challenge.stage == Stage.APPEALED
     earlier = sum(refund.cents for refund in queries.refunds_of(challenge))
-    charge = f"The charge of {show_cents(challenge.bill.cents)} on {challenge.bill.title}"
+    bill = queries.bill_now(challenge.bill)
+    charge = f"The charge of {show_cents(bill.cents)} on {bill.title}" if bill else ""
     if ruling.outcome == "refund":
-        summary = f"{charge} was too high. {_word_refund(challenge, refund_cents, earlier, days, today)}"
+        refund_words = _word_refund(challenge, bill, refund_cents, earlier, today, cite("E", days, today))
+        summary = f"{charge} was too high. {refund_words}"
     elif refund_cents:
         raise Refusal("Leave this blank unless a refund is due.", field="refund_cents")
+    elif bill is None:
+        summary = "The charge has been cancelled since it was challenged, so no refund is needed."
     elif earlier:
         summary = f"The refund of {show_cents(earlier)} stands, and no more is due."
     else:
@@ -193,7 +201,7 @@ def decide_challenge(*, challenge: Challenge, ruling: Ruling, refund_cents: int,
     if refund_cents:
         refund = Refund.objects.create(
             reference=challenge.reference,
-            bill=challenge.bill,
+            bill=bill or challenge.bill,
             ownership=challenge.ownership,
             payer=challenge.customer,
             address=challenge.address,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import date
 
-from django.db.models import Min, Q
+from django.db.models import Max, Q, Sum
 from django.urls import reverse
 
 from appeals import challenges, queries, reviews
@@ -11,6 +11,7 @@ from appeals.models import Appeal, Challenge
 from billing.payments.models import PaymentPart
 from billing.refunds.models import Refund
 from billing.refunds.queries import refunds_due, with_balances
+from billing.runs.calculator import never_charged
 from parcels.cases.models import WITHDRAWN
 from parcels.cases.workflows import (
     WORKFLOWS,
@@ -74,7 +75,7 @@ def challenge_progress(case: Challenge, days: Days, day: date) -> Progress:
         return Progress(f"Before the {days.body(body, day)}", True, clocks, body)
     appeal, is_final = finality(last, days, day)
     words = [
-        "Refund due" if any(decision.outcome == "refund" for decision in case.decided) else "No refund",
+        "Refund granted" if any(decision.outcome == "refund" for decision in case.decided) else "No refund",
         appeal or "Final",
         "The appeal was late" if case.stage == Challenge.Stage.APPEALED else "",
     ]
@@ -91,6 +92,9 @@ def challenge_particulars(case: Challenge) -> list[tuple[str, str]]:
         ("Amount said to be right", show_cents(case.asserted_cents)),
         ("Difference", show_cents(bill.cents - case.asserted_cents)),
     ]
+    if bill.cancelled_date:
+        new = queries.bill_now(bill)
+        rows.append(("Since then", f"Rebilled at {show_cents(new.cents)}, on {new.title}" if new else "Cancelled"))
     if first and first.appealed_date:
         rows.append((f"Appeal of {in_words(first.appealed_date)}", case.appeal_statement))
     return [(label, text) for label, text in rows if text]
@@ -116,12 +120,12 @@ def protests(days: Days, day: date) -> Iterator[Clock]:
         payment__under_protest=True, payment__received_date__range=(day - LONGEST_PROTEST, day), parcel__isnull=False
     )
     filed = Challenge.objects.exclude(stage=WITHDRAWN).filter(~Q(payments=None))
-    met = {
-        (payment, parcel): on
-        for payment, parcel, on in filed.values_list("payments", "parcel").annotate(Min("received_date"))
-    }
+    sums = filed.values_list("payments", "parcel").annotate(Max("received_date"), Sum("paid_cents"))
+    challenged = {(payment, parcel): (on, cents) for payment, parcel, on, cents in sums}
     for part in {(p.payment_id, p.parcel_id): p for p in parts.select_related("payment", "parcel")}.values():
         if part.parcel and (limit := queries.time_to_challenge(part.payment.received_date, days)):
+            # A payment for two bills keeps its clock until both are challenged.
+            on, cents = challenged.get((part.payment_id, part.parcel_id), (None, 0))
             yield Clock(
                 "challenge",
                 "The customer may challenge the charge",
@@ -130,7 +134,7 @@ def protests(days: Days, day: date) -> Iterator[Clock]:
                 str(part.payment),
                 part.parcel.number,
                 part.payment.get_absolute_url(),
-                met_date=met.get((part.payment_id, part.parcel_id)),
+                met_date=on if cents >= part.cents else None,
                 lapse="the right is waived.",
             )
 
@@ -139,9 +143,12 @@ def protests(days: Days, day: date) -> Iterator[Clock]:
 def refunds(days: Days, day: date) -> Iterator[Clock]:
     unbooked = with_balances(Refund.standing()).filter(is_booked=False).select_related("bill__account__parcel")
     work = [(refund, "refund", "Approve and book") for refund in unbooked.select_related("decision")]
-    for refund in refunds_due().select_related("decision"):
-        if is_sold(refund.bill.account.parcel, refund.ownership_id, day):
-            work.append((refund, "refund_payout", "Pay the former owner"))
+    due = list(refunds_due().select_related("decision"))
+    uncharged = never_charged({refund.bill.account.parcel_id for refund in due}, day)
+    for refund in due:
+        parcel = refund.bill.account.parcel
+        if parcel.pk in uncharged or is_sold(parcel, refund.ownership_id, day):
+            work.append((refund, "refund_payout", "Pay out"))
     for refund, kind, verb in work:
         yield Clock(
             kind,

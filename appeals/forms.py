@@ -76,13 +76,16 @@ class MeetingForm(WhenForm):
 class AgendaForm(forms.Form):
     is_hearing = YesOrNoField(
         label="It is decided",
-        choices=[("yes", "After a hearing. Write the customer a notice."), ("no", "Without a hearing")],
+        choices=[
+            ("yes", "After a hearing. A notice to the customer is written if the day is still to come."),
+            ("no", "Without a hearing"),
+        ],
     )
 
 
 def _count(label: str, **options: Any) -> forms.IntegerField:
     widget = forms.TextInput({"inputmode": "numeric", "class": "short"})
-    return forms.IntegerField(label=label, min_value=0, max_value=99, widget=widget, **options)
+    return forms.IntegerField(label=label, min_value=0, max_value=25, widget=widget, **options)
 
 
 class VoteForm(forms.Form):
@@ -108,6 +111,6 @@ class ProposalVoteForm(VoteForm, ProposalForm):
 
 class RefundVoteForm(VoteForm):
     refund_cents = MoneyField(
-        label="Refund", required=False, help_text="On an appeal, only what is added to any earlier refund."
+        label="Refund", required=False, help_text="The amount of this vote alone, without any earlier refund."
     )
     field_order = ["outcome", "refund_cents"]

@@ -29,10 +29,10 @@ OUTCOMES = {
         "rejected": "It is rejected, and the request denied",
     },
     "appeal": {
-        "approved": "The director's decision is approved",
-        "modified": "It is modified, to the multiplier below",
-        "rejected": "It is rejected. With no multiplier below, a request goes back to the director, and a revocation "
-        "is undone",
+        "approved": "The director is upheld: the decision is approved, and the appeal fails",
+        "modified": "The director's decision is modified, to the multiplier below",
+        "rejected": "The director is overruled: the decision is rejected. Give the multiplier below, or leave it blank "
+        "to send a request back or undo a revocation",
     },
     "challenge": {"fair": "The charge is fair and reasonable, or nothing more is due", "refund": "A refund is due"},
 }
@@ -73,7 +73,7 @@ def _lock_meeting(meeting: Meeting) -> Meeting:
 
 
 def _send_notice(item: AgendaItem, meeting: Meeting, days: Days, today: date, actor: User) -> None:
-    if item.is_hearing and meeting.meeting_date >= today:
+    if item.is_hearing and meeting.meeting_date > today:
         values = {"body": days.body(meeting.body, today), "when": when(meeting), "place": meeting.place}
         item.notice = cases.write_to_customer(item.case, "hearing_notice", values, days=days, day=today, actor=actor)
         item.save()
@@ -121,9 +121,11 @@ def put_on_agenda(*, meeting: Meeting, case: Case, is_hearing: bool, today: date
     actor.require(Permission.KEEP_MINUTES)
     days, meeting = Days(), _lock_meeting(meeting)
     case = _before(meeting, case, days, today)
-    ours = queries.live_items().filter(case=case, meeting=meeting)
-    if placed := queries.coming_items(today).get(case.pk) or next((i for i in ours if not i.is_decided), None):
-        raise Refusal(f"{case} is already on the agenda of {in_words(placed.meeting.meeting_date)}.")
+    # One that a past meeting did not decide is carried over.
+    if placed := queries.open_items().get(case.pk):
+        if placed.meeting == meeting or placed.meeting.meeting_date >= today:
+            raise Refusal(f"{case} is already on the agenda of {in_words(placed.meeting.meeting_date)}.")
+        take_off_agenda(item=placed, reason="It was not decided.", actor=actor)
     item = AgendaItem.objects.create(meeting=meeting, case=case, is_hearing=is_hearing, recorded_by=actor)
     text = (
         f"On the agenda of the {days.body(meeting.body, today)} for {when(meeting)}, "
@@ -163,6 +165,8 @@ def record_vote(*, item: AgendaItem, vote: Vote, today: date, actor: User) -> De
         raise Refusal("A motion carries only with more ayes than noes. Record the one that carried.", field="ayes")
     if vote.proposal and (vote.outcome == "approved" or (vote.outcome == "rejected" and case.kind == "adjustment")):
         raise Refusal("This outcome sets no new multiplier. Clear the multiplier, or choose another.", field="outcome")
+    if vote.proposal if case.kind == "challenge" else vote.refund_cents:
+        raise Refusal("Only a challenge has a refund, and only an adjustment a multiplier.", field="outcome")
     abstaining = f", with {vote.abstentions} abstaining" if vote.abstentions else ""
     count = (
         f"The vote was {vote.ayes} to {vote.noes}{abstaining}, {'after' if item.is_hearing else 'without'} a hearing."

@@ -10,6 +10,8 @@ from typing import Any
 import pikepdf
 from PIL import Image, ImageOps, ImageSequence
 
+from adjustments.models import Adjustment
+from adjustments.queries import tests_of
 from appeals import queries
 from appeals.meetings import when
 from appeals.models import Meeting
@@ -74,15 +76,26 @@ def packet_of(meeting: Meeting, today: date) -> bytes:
             for summary in summaries:
                 files = [(file, _as_pdf(file)) for file in summary.attachments]
                 context = {**head, "number": number, "summary": summary, "files": files}
+                if isinstance(summary.case, Adjustment):
+                    context["tests"] = tests_of(summary.case, days, meeting.meeting_date)
                 parts = [read(render_pdf("cases/case_pdf.html", context, tagged=False))]
                 parts += [read(render_letters(summary.letters, "Letters"))] if summary.letters else []
                 for part in [*parts, *(opened.enter_context(pdf) for _, pdf in files if pdf)]:
                     whole.pages.extend(part.pages)
-        cover = read(
-            render_pdf("cases/agenda_pdf.html", {**head, "meeting": meeting, "when": when(meeting), "agenda": agenda})
-        )
+
+        def agenda_pdf(length: int) -> pikepdf.Pdf:
+            rows = [(item, summary, first + length + 1) for item, summary, first in agenda]
+            return read(
+                render_pdf("cases/agenda_pdf.html", {**head, "meeting": meeting, "when": when(meeting), "agenda": rows})
+            )
+
+        cover = agenda_pdf(1)
+        cover = cover if len(cover.pages) == 1 else agenda_pdf(len(cover.pages))
         for position, page in enumerate(cover.pages):
             whole.pages.insert(position, page)
+        numbers = read(render_pdf("cases/numbers_pdf.html", {"pages": range(len(whole.pages))}, tagged=False))
+        for page, stamp in zip(whole.pages, numbers.pages, strict=True):
+            page.add_overlay(stamp, None)
         with whole.open_outline() as outline:
             outline.root.append(pikepdf.OutlineItem("Agenda", 0))
             for number, (item, _, first) in enumerate(agenda, 1):

@@ -13,7 +13,7 @@ from billing.penalties.queries import FOR_SERVICE, replay_of
 from billing.refunds.models import Refund
 from billing.refunds.queries import with_balances
 from parcels.cases.models import Case
-from parcels.cases.workflows import Progress, all_cases, load_case, progress_of, with_decisions
+from parcels.cases.workflows import Progress, all_cases, load_case, with_decisions
 from parcels.models import Parcel
 from parcels.rules import Channel
 from stormwater.core.deadlines.clocks import Days, Limit
@@ -39,7 +39,7 @@ def is_collected_elsewhere(bill: Bill) -> bool:
 
 
 class Protest(NamedTuple):
-    # Those marked as under protest that went to the bill, oldest first, and how much of them did.
+    # Those under protest that went to the charge, not to its penalties, oldest first, and how much of them did.
     payments: list[Payment]
     cents: int
     # Of the charge itself.
@@ -56,12 +56,18 @@ def protest_of(bill: Bill, day: date) -> Protest:
     paid = [
         (part.payment, cents)
         for part in parts.select_related("payment").order_by("payment__received_date", "pk")
-        if (cents := sum(replay.allocations.get((part.entry_key, bill.pk, side), 0) for side in (False, True)))
+        if (cents := replay.allocations.get((part.entry_key, bill.pk, False), 0))
     ]
     owed = replay.owed.get(bill.pk)
     return Protest(
         [payment for payment, _ in paid], sum(cents for _, cents in paid), owed.charge if owed else bill.cents
     )
+
+
+def bill_now(bill: Bill) -> Bill | None:
+    """A challenge follows its charge to the bill that replaced it. None if the charge was dropped altogether."""
+    same = Q(pk=bill.pk) | Q(account=bill.account_id, period=bill.period, kind=Bill.Kind.RUN)
+    return Bill.objects.filter(same, cancelled_date=None).first()
 
 
 def time_to_challenge(paid_date: date, days: Days) -> Limit | None:
@@ -77,14 +83,13 @@ def live_items() -> QuerySet[AgendaItem]:
     return AgendaItem.standing().filter(meeting__voided_at=None).select_related("meeting", "decision")
 
 
-def coming_items(today: date) -> dict[int, AgendaItem]:
-    """By case. One that a past meeting left undecided needs another."""
-    items = live_items().filter(meeting__meeting_date__gte=today)
-    return {item.case_id: item for item in items if not item.is_decided}
+def open_items() -> dict[int, AgendaItem]:
+    """By case. One stays open after its meeting, until its vote is recorded or it is taken off."""
+    return {item.case_id: item for item in live_items().select_related("case") if not item.is_decided}
 
 
 def waiting_for_agenda(days: Days, today: date) -> Iterator[tuple[Case, Progress]]:
-    placed = coming_items(today)
+    placed = open_items()
     for case, progress in all_cases(days, today, stage__in=["recommended", "filed", "appealed"]):
         if progress.before and case.pk not in placed:
             yield case, progress
@@ -96,13 +101,14 @@ def record_of(case: Case) -> list[Any]:
     return [case, load_case(case.request)] if isinstance(case, Appeal) else [case]
 
 
+def before_member(user: User, today: date) -> set[int]:
+    """The cases that are, or have been, before a body that the user sits on, with the requests behind them."""
+    if not (bodies := [role for role in user.roles if role in BODIES]):
+        return set()
+    ids = set(live_items().filter(meeting__body__in=bodies).values_list("case", flat=True))
+    ids |= {case.pk for case, progress in waiting_for_agenda(Days(), today) if progress.before in bodies}
+    return ids | set(Appeal.objects.filter(pk__in=ids).values_list("request", flat=True))
+
+
 def may_read(user: User, case: Case, today: date) -> bool:
-    """Staff read every case, and a member what is, or has been, before their body."""
-    if user.may(Permission.READ):
-        return True
-    bodies = [role for role in user.roles if role in BODIES]
-    matters = Case.objects.filter(Q(pk=case.pk) | Q(appeal__request=case.pk))
-    return bool(bodies) and (
-        live_items().filter(case__in=matters, meeting__body__in=bodies).exists()
-        or any(progress_of(load_case(matter), Days(), today).before in bodies for matter in matters)
-    )
+    return user.may(Permission.READ) or case.pk in before_member(user, today)

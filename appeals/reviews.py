@@ -19,13 +19,13 @@ from stormwater.core.deadlines.clocks import Days
 from stormwater.core.errors import Refusal
 from stormwater.core.models import User
 from stormwater.core.money import show_number
-from stormwater.core.roles import Permission, Role
+from stormwater.core.roles import Role
 
 
 @transaction.atomic
 def appeal_determination(*, decision: Decision, filing: Filing, today: date, actor: User) -> Appeal:
     """A late one is recorded as late, and the determination stays final."""
-    actor.require(Permission.FILE_CASES)
+    cases.require_filer(actor, decision.case.parcel, decision.case.ownership_id, filing, today)
     lock_parcels([decision.case.parcel_id])
     days, decision = Days(), Decision.objects.get(pk=decision.pk)
     request = load_case(decision.case)
@@ -67,7 +67,7 @@ def decide_appeal(*, appeal: Appeal, ruling: Ruling, proposal: Proposal | None, 
     """What is won runs from this decision. A rejection that sets no multiplier undoes the director's act."""
     days, day, appealed = Days(), ruling.decided_date, appeal.appealed
     request, grant, restored = load_case(appeal.request), None, None
-    summary = f"The {appealed.decider}'s decision of {in_words(appealed.decided_date)} is {ruling.outcome}."
+    summary = f"The decision that the {appealed.decider} made on {in_words(appealed.decided_date)} is {ruling.outcome}."
     if ruling.outcome == "approved":
         summary += " It stands as it was made."
     elif proposal or ruling.outcome == "modified":
@@ -76,6 +76,7 @@ def decide_appeal(*, appeal: Appeal, ruling: Ruling, proposal: Proposal | None, 
     elif restored := appealed.multipliers.filter(voided_at=None).first() if appealed.step == "revocation" else None:
         start = max(day + DAY, restored.effective_date)
         summary += f" The multiplier of {show_number(restored.grant.multiplier)} applies again from {in_words(start)}."
+        summary = f"{summary} {grants.word_other(restored.grant, start)}".strip()
     else:
         summary += " The request goes back to the director, for a new determination that you may appeal."
     decision = cases.decide(
@@ -93,7 +94,8 @@ def decide_appeal(*, appeal: Appeal, ruling: Ruling, proposal: Proposal | None, 
     if grant:
         grants.save_grant(grant, decision, actor=actor)
     elif restored:
-        grants.set_multiplier(restored.grant, restored.grant.multiplier, start, decision=decision, actor=actor)
+        if not grants.is_beaten(restored.grant, start):
+            grants.set_multiplier(restored.grant, restored.grant.multiplier, start, decision=decision, actor=actor)
     elif ruling.outcome == "rejected":
         request.stage, request.complete_date = Adjustment.Stage.COMPLETE, day
         request.save()

@@ -8,13 +8,14 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 
-from appeals import challenges, forms, meetings, queries, reviews
+from appeals import challenges, forms, meetings, queries
+from appeals.filing import file_appeal
 from appeals.models import Challenge, Meeting
 from appeals.packet import packet_of
 from parcels.cases.models import Case, Decision
 from parcels.cases.summaries import summary_of
 from parcels.cases.views import case_form
-from parcels.cases.workflows import WORKFLOWS, all_cases, load_case, time_to_appeal
+from parcels.cases.workflows import WORKFLOWS, all_cases, time_to_appeal
 from parcels.models import Parcel
 from stormwater.core import clock
 from stormwater.core.access import actor_of, requires
@@ -30,17 +31,13 @@ from stormwater.core.tables.writing import Column
 @requires(Permission.FILE_CASES)
 def appeal(request: HttpRequest, pk: int) -> HttpResponse:
     decision, today = get_object_or_404(Decision.standing().exclude(appeal_to=""), pk=pk), clock.today()
-    case, days = load_case(decision.case), Days()
-    if isinstance(case, Challenge):
-        act: Any = partial(challenges.appeal_to_board, challenge=case, today=today)
-    else:
-        act = partial(reviews.appeal_determination, decision=decision, today=today)
+    case, days = decision.case, Days()
     last_day = in_words(time_to_appeal(decision, days).due_date)
     return case_form(
         request,
         case,
         forms.AppealForm,
-        act,
+        partial(file_appeal, decision=decision, today=today),
         "The appeal is on file.",
         f"Enter an appeal to the {days.body(decision.appeal_to, today)}",
         intro=f"The last day to appeal is {last_day}. One received later is still entered, and recorded as late.",

@@ -4,7 +4,7 @@ from billing.bills.models import Bill, BillLine, Mailing, Terms
 from billing.collections.models import Lineage, PaymentPlan, ReturnedMail
 from billing.corrections.models import Correction
 from billing.ledger.models import Account, Allocation, Entry
-from billing.payments.models import Deposit, Payment, PaymentPart
+from billing.payments.models import Deposit, Payment, PaymentPart, ProtestNotice
 from billing.penalties.models import Hold, Notice, PenaltyDay, Relief, RollYear
 from billing.rates.models import RateSchedule, SpecialCharge
 from billing.refunds.models import Refund
@@ -13,6 +13,7 @@ from billing.taxroll.models import CountyFile, Settlement, SpecialAssessment
 
 __all__ = [
     "Account", "Allocation", "Bill", "BillLine", "Correction", "CountyFile", "Deposit", "Entry", "Hold", "Lineage",
-    "Mailing", "Notice", "Payment", "PaymentPart", "PaymentPlan", "PenaltyDay", "RateSchedule", "Refund", "Relief",
-    "ReturnedMail", "RollYear", "Run", "RunItem", "Settlement", "SpecialAssessment", "SpecialCharge", "Terms",
+    "Mailing", "Notice", "Payment", "PaymentPart", "PaymentPlan", "PenaltyDay", "ProtestNotice", "RateSchedule",
+    "Refund", "Relief", "ReturnedMail", "RollYear", "Run", "RunItem", "Settlement", "SpecialAssessment",
+    "SpecialCharge", "Terms",
 ]  # fmt: skip

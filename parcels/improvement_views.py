@@ -43,15 +43,11 @@ class ConstructionForm(forms.Form):
     )
 
 
-class CompletedForm(ConstructionForm):
-    completed_date = DateField(label="Day it was completed", most_days_ahead=0)
-
-
 NOUNS: dict[Any, str] = {Facility: "stormwater facility", Construction: "construction project"}
 
 
 def _edit(request: HttpRequest, row: Facility | Construction, verb: str) -> HttpResponse:
-    form: Any = FacilityForm if isinstance(row, Facility) else CompletedForm if row.completed_date else ConstructionForm
+    form: Any = FacilityForm if isinstance(row, Facility) else ConstructionForm
     act, title = partial(improvements.record_improvement, row=row), f"{verb} a {NOUNS[type(row)]}"
     return parcel_form(request, row.parcel, form, act, "It was recorded.", title, initial=vars(row))
 

@@ -27,6 +27,13 @@ def record_improvement(*, row: Facility | Construction, actor: User, **values: A
     verb = "Changed" if row.pk else "Recorded"
     if row.pk and not row.standing().filter(pk=row.pk).exists():
         raise Refusal("This has been removed.")
+    twins = row.standing().filter(parcel=row.parcel, name__iexact=values.get("name", "")).exclude(pk=row.pk)
+    if isinstance(row, Facility) and twins.exists():
+        raise Refusal(
+            "The parcel already has a facility of this name. It can be changed on the parcel's page.", field="name"
+        )
+    if isinstance(row, Construction) and row.completed_date and not values.get("completed_date", row.completed_date):
+        raise Refusal("It is completed, and stays on the director's list until it is measured.", field="completed_date")
     for name, value in {**values, "recorded_by": actor}.items():
         setattr(row, name, value)
     row.save()

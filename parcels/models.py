@@ -16,6 +16,8 @@ class Parcel(models.Model):
     # Copies of its dated rows, kept for searching by `services.refresh_search`.
     search_text = models.TextField(default="")
     address_key = models.TextField(default="", db_index=True)
+    # Raised to make every earlier portal code useless.
+    code_version = models.PositiveIntegerField(default=0)
 
     def __str__(self) -> str:
         return self.number
@@ -102,6 +104,17 @@ class Ownership(DatedRow):
     parcel = models.ForeignKey(Parcel, models.PROTECT, related_name="ownerships")
     roll_import = models.ForeignKey(RollImport, models.PROTECT, null=True, related_name="+")
     owner = models.TextField()
+
+
+class Access(Voidable):
+    """A login's link to one owner's time with a parcel. What came before and after belongs to others."""
+
+    user = models.ForeignKey(User, models.PROTECT, related_name="accesses")
+    parcel = models.ForeignKey(Parcel, models.PROTECT, related_name="accesses")
+    # Null for the time before any owner's name was known.
+    ownership = models.ForeignKey(Ownership, models.PROTECT, null=True, related_name="+")
+    agent_of = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
+    copies_since = models.DateField(null=True)
 
 
 class Excuse(DatedRow):

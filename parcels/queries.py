@@ -166,3 +166,10 @@ def find_parcels(typed: Iterable[str]) -> tuple[list[Parcel], list[str]]:
     wanted = {numbers.key_of(number): number for number in typed}
     found = Parcel.objects.in_bulk(list(wanted), field_name="key")
     return list(found.values()), [number for key, number in wanted.items() if key not in found]
+
+
+def numbered_like(text: str) -> QuerySet[Parcel]:
+    """The parcel with this number, or else those that have it but for punctuation."""
+    exact, digits = Parcel.objects.filter(key=numbers.key_of(text)), squash(text)
+    # A parcel's search text begins with its number.
+    return exact or Parcel.objects.filter(Q(search_text=digits) | Q(search_text__startswith=f"{digits} "))

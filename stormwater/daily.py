@@ -12,6 +12,7 @@ from billing.runs.schedule import prepare_due_previews
 from stormwater.core import clock, jobs
 from stormwater.core.deadlines.reminders import remind_of_deadlines
 from stormwater.core.models import User
+from stormwater.portal.copies import queue_copies
 
 
 @shared_task(name="stormwater.run_daily_jobs")
@@ -21,6 +22,7 @@ def run_daily_jobs() -> None:
     move_retired_debt(day=today, actor=actor)
     remind_to_recertify(today=today, actor=actor)
     remind_of_deadlines(today=today, actor=actor)
+    queue_copies(today=today, actor=actor)
     for job in prepare_due_previews(today=today, actor=actor):
         jobs.send(job)
 

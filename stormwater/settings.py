@@ -24,7 +24,12 @@ DEBUG = env.bool("STORMWATER_DEBUG", False)
 SITE_URL = (env.str("STORMWATER_URL", "") or "http://127.0.0.1:8000").rstrip("/")
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", urlsplit(SITE_URL).hostname]
 CSRF_TRUSTED_ORIGINS = [SITE_URL]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SITE_URL.startswith("https://")
+if SITE_URL.startswith("https://"):
+    # We speak only HTTP, so a proxy stands in front and says how it was reached.
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_HSTS_SECONDS = 365 * 24 * 60 * 60
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 SESSION_COOKIE_AGE = 12 * 60 * 60
 ALLAUTH_TRUSTED_PROXY_COUNT = env.int("STORMWATER_PROXIES", 0)
 
@@ -34,6 +39,8 @@ INSTALLED_APPS = [
     "adjustments",
     "billing",
     "appeals",
+    "stormwater.portal",
+    "stormwater.api",
     "stormwater.desk",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -48,6 +55,7 @@ INSTALLED_APPS = [
     "django_filters",
     "django_htmx",
     "django_tables2",
+    "drf_spectacular",
 ]
 
 MIDDLEWARE = [
@@ -145,6 +153,33 @@ ACCOUNT_LOGOUT_REDIRECT_URL = "account_login"
 ACCOUNT_RATE_LIMITS = {"login_failed": "30/m/ip,5/5m/key", "login": "120/m/ip"}
 MFA_ADAPTER = "stormwater.core.users.adapters.MfaAdapter"
 MFA_SUPPORTED_TYPES = ["totp", "recovery_codes"]
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "stormwater.api.policies.BearerToken",
+        "rest_framework.authentication.SessionAuthentication",
+    ],
+    "DEFAULT_PERMISSION_CLASSES": ["stormwater.api.policies.NamedPermission"],
+    "DEFAULT_PAGINATION_CLASS": "stormwater.api.policies.Pages",
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "stormwater.api.errors.answer_error",
+    "PAGE_SIZE": 100,
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Stormwater utility",
+    "VERSION": "1",
+    "DESCRIPTION": (
+        "Send a personal token as “Authorization: Bearer TOKEN”. It has its person's permissions, as on the pages.\n\n"
+        "Money is a decimal string, and dates are ISO. A request that moves money needs an Idempotency-Key.\n\n"
+        "An error lists its messages by field under “errors”, with those that concern no one field under “request”."
+    ),
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "COMPONENT_SPLIT_REQUEST": True,
+    # Choices stay beside their fields, since many share a name such as "kind".
+    "POSTPROCESSING_HOOKS": [],
+}
 
 MAIL_IS_SET_UP = bool(env.str("EMAIL_URL", ""))
 if MAIL_IS_SET_UP:

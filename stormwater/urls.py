@@ -7,4 +7,6 @@ urlpatterns = [
     path("", include("adjustments.urls")),
     path("", include("billing.urls")),
     path("", include("appeals.urls")),
+    path("", include("stormwater.portal.urls")),
+    path("", include("stormwater.api.urls")),
 ]

@@ -4,12 +4,16 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import date
 from typing import IO, Any
+from urllib.parse import urlsplit
 
+from django.conf import settings
 from django.db.models import QuerySet
+from django.urls import reverse
 
 from billing.bills import layout
 from billing.bills.models import Bill, Mailing
 from billing.bills.terms import word_terms
+from parcels.access import code_of, owners_of, whose
 from parcels.numbers import sort_key
 from parcels.rules import Channel
 from stormwater.core.envelope import fit_window
@@ -23,10 +27,20 @@ KINDS = {"user": "User charge", "base": "Base charge", "special": "Special charg
 
 
 def printable() -> QuerySet[Bill]:
-    return Bill.objects.select_related("terms", "mailing__terms").prefetch_related("lines")
+    return Bill.objects.select_related("terms", "mailing__terms", "account__parcel").prefetch_related("lines")
 
 
-def sheet(bill: Bill, wording: dict[str, Any]) -> dict[str, Any]:
+def _online(bill: Bill) -> dict[str, str]:
+    parcel = bill.account.parcel
+    is_local = urlsplit(settings.SITE_URL).hostname in ("127.0.0.1", "localhost")
+    return {
+        "website": "our website" if is_local else settings.SITE_URL.partition("://")[2] + reverse("portal"),
+        "code": code_of(parcel, whose(owners_of(parcel), bill.bill_date, bill.recorded_at)),
+    }
+
+
+def sheet(bill: Bill, wording: dict[str, Any], *, with_code: bool) -> dict[str, Any]:
+    """Only the paper has the portal code. On a copy, it would let an agent link as the owner."""
     lines = list(bill.lines.all())
     paragraphs = [f"Property: {bill.parcel_number}, {bill.site_address}. Class: {bill.class_label}."]
     totals = Counter[str]()
@@ -37,6 +51,7 @@ def sheet(bill: Bill, wording: dict[str, Any]) -> dict[str, Any]:
         "bill": bill,
         "terms": wording,
         "lines": lines,
+        "online": _online(bill) if with_code and not bill.cancelled_date else None,
         "window": fit_window(bill.addressee, bill.address),
         "is_payable": bill.channel == Channel.BILL and not bill.cancelled_date,
         "fits": layout.fits_first_page(paragraphs, len(lines)),
@@ -53,9 +68,9 @@ def wording_of(bill: Bill, today: date) -> dict[str, Any]:
     return bill.terms.wording if bill.terms else {}
 
 
-def bill_pdf(bill: Bill, today: date) -> bytes:
+def bill_pdf(bill: Bill, today: date, *, with_code: bool = False) -> bytes:
     title = f"Stormwater bill {bill.number}"
-    return render_pdf(TEMPLATE, {"title": title, "sheets": [sheet(bill, wording_of(bill, today))]})
+    return render_pdf(TEMPLATE, {"title": title, "sheets": [sheet(bill, wording_of(bill, today), with_code=with_code)]})
 
 
 def print_order(mailing: Mailing) -> list[int]:
@@ -78,8 +93,12 @@ def write_print_file(mailing: Mailing, out: IO[bytes], progress: Progress) -> No
         for start in range(0, len(order), BATCH_PAGES):
             progress(start, len(order))
             ids = order[start : start + BATCH_PAGES]
-            bills = Bill.objects.select_related("mailing").prefetch_related("lines").in_bulk(ids)
-            sheets = [sheet(bills[pk], mailing.terms.wording) for pk in ids]
+            bills = (
+                Bill.objects.select_related("mailing", "account__parcel")
+                .prefetch_related("lines", "account__parcel__ownerships")
+                .in_bulk(ids)
+            )
+            sheets = [sheet(bills[pk], mailing.terms.wording, with_code=True) for pk in ids]
             yield render_pdf(TEMPLATE, {"title": title, "sheets": sheets}, tagged=False)
 
     join_pdfs(batches(), out, title=title)

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterable
 
 CHARACTERS_A_LINE = 104
-FIRST_PAGE_LINES = 18
+FIRST_PAGE_LINES = 17
 
 
 def fits_first_page(paragraphs: Iterable[str], rows: int) -> bool:

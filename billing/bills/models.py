@@ -2,6 +2,7 @@ from datetime import date
 
 from django.db import models
 from django.urls import reverse
+from django.utils import timezone
 
 from billing.bills.rules import Period
 from billing.ledger.models import Account, Code
@@ -72,6 +73,7 @@ class Bill(models.Model):
     terms = models.ForeignKey(Terms, models.PROTECT, null=True, related_name="+", db_index=False)
     mailing = models.ForeignKey(Mailing, models.PROTECT, null=True, related_name="bills")
     cancelled_date = models.DateField(null=True)
+    recorded_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         constraints = [

@@ -19,6 +19,8 @@ from billing.payments.models import Deposit, PaymentPart
 from billing.payments.queries import certified_cents
 from billing.penalties.models import Hold
 from billing.penalties.queries import replay_of
+from billing.refunds.models import Refund
+from billing.refunds.queries import with_balances
 from parcels.models import Parcel
 from parcels.queries import facts_of
 from stormwater.core import clock, jobs
@@ -60,6 +62,7 @@ def account(request: HttpRequest, pk: int) -> HttpResponse:
         "assessments": parcel.assessments.filter(voided_at=None),
         "children": parcel.children.select_related("child"),
         "parents": parcel.parents.select_related("parent"),
+        "refunds": with_balances(Refund.standing().filter(bill__account__parcel=parcel)).filter(left__gt=0),
         "waiting": parcel.corrections.filter(status=Correction.Status.WAITING),
         "is_undeliverable": any(mail.parcel_id == pk for mail in queries.undeliverable(today)),
         "batch": Deposit.objects.filter(deposited_date=None, digest=None, recorded_by=request.user.pk).last(),

@@ -22,7 +22,7 @@ from billing.penalties.queries import replay_of
 from billing.penalties.services import reconcile
 from billing.refunds import services as refunds
 from billing.refunds.models import Refund
-from billing.runs.calculator import Calculator, full_period_charge
+from billing.runs.calculator import Calculator, never_charged
 from billing.runs.posting import post_bills
 from billing.runs.rules import Charge, Status
 from billing.runs.services import lock_run
@@ -270,7 +270,14 @@ def rebill(correction: Correction, day: date, actor: User) -> None:
     charge, item = result.charge, run.items.filter(parcel=parcel)
     if charge and charge.cents:
         earlier = run.bills.filter(account=bill.account).count()
-        post_bills(run=run, calculator=calculator, results={parcel.pk: result}, earlier=earlier, actor=actor)
+        post_bills(
+            run=run,
+            calculator=calculator,
+            results={parcel.pk: result},
+            earlier=earlier,
+            most_refund=bill.refund_cents,
+            actor=actor,
+        )
         item.update(
             cents=charge.cents,
             erus=to_decimal(charge.erus or Fraction(0)),
@@ -293,8 +300,7 @@ def pay_out_refund(correction: Correction, day: date, actor: User) -> None:
     """A refund is a credit on the payer's next bill (challenges, E), so it is paid out only if they will get none."""
     refund, parcel = correction.refund, _parcel(correction)
     assert refund
-    coming = full_period_charge(parcel.pk, day)
-    if coming and coming.cents and not is_sold(parcel, refund.ownership_id, day):
+    if not (is_sold(parcel, refund.ownership_id, day) or never_charged([parcel.pk], day)):
         raise Refusal("Whoever paid still owns the parcel, so the refund is a credit on its next bill.")
     refunds.pay_out(refund=refund, cents=correction.cents, memo=correction.reason, day=day, actor=actor)
 

@@ -80,6 +80,7 @@ class Migration(migrations.Migration):
                 ("refund_note", models.TextField(default="")),
                 ("previous_balance_cents", models.BigIntegerField()),
                 ("cancelled_date", models.DateField(null=True)),
+                ("recorded_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "account",
                     models.ForeignKey(
@@ -577,6 +578,30 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("recorded_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("through_date", models.DateField(unique=True)),
+                (
+                    "recorded_by",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={"abstract": False},
+        ),
+        migrations.CreateModel(
+            name="ProtestNotice",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("recorded_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("notice_date", models.DateField()),
+                (
+                    "bill",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="protest_notice", to="billing.bill"
+                    ),
+                ),
                 (
                     "recorded_by",
                     models.ForeignKey(

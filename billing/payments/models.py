@@ -70,3 +70,10 @@ class PaymentPart(Voidable):
     @property
     def off_roll_key(self) -> str:
         return f"off_roll:{self.pk}"
+
+
+class ProtestNotice(Recorded):
+    """An owner's word, ahead of paying, that a bill will be paid under protest."""
+
+    bill = models.OneToOneField(Bill, models.PROTECT, related_name="protest_notice")
+    notice_date = models.DateField()

@@ -6,16 +6,18 @@ from datetime import date
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import Max, Min
 
 from billing.bills.models import Bill
+from billing.bills.queries import with_charge_unpaid
 from billing.ledger.models import Code, Entry
 from billing.ledger.queries import standing
 from billing.ledger.services import open_accounts, post_entries, reverse_entries
 from billing.payments import queries
 from billing.payments.doubts import Doubts
-from billing.payments.models import METHODS, Deposit, Payment, PaymentPart
+from billing.payments.models import METHODS, Deposit, Payment, PaymentPart, ProtestNotice
 from billing.penalties.services import reconcile
+from parcels.access import owners_of, require_for, whose
 from parcels.models import Parcel
 from parcels.services import lock_parcels
 from stormwater.core import bulk, casefiles
@@ -72,6 +74,8 @@ def take_payments(*, deposit: Deposit, tenders: Sequence[Tender], day: date, act
     Lock.take("receipts")
     taken = Payment.objects.in_bulk([tender.key for tender in tenders if tender.key], field_name="key")
     fresh = [tender for tender in tenders if tender.key not in taken]
+    noticed = with_charge_unpaid().filter(account__parcel__among=parcel_ids, protest_notice__isnull=False)
+    protests = dict(noticed.values_list("account__parcel").annotate(Min("protest_notice__notice_date")))
     first = (Payment.objects.aggregate(number=Max("number"))["number"] or 0) + 1
     payments = bulk.insert(
         Payment(
@@ -82,7 +86,8 @@ def take_payments(*, deposit: Deposit, tenders: Sequence[Tender], day: date, act
             method=tender.method,
             reference=tender.reference,
             cents=sum(share.cents for share in tender.shares),
-            under_protest=tender.under_protest,
+            under_protest=tender.under_protest
+            or any(s.parcel and protests.get(s.parcel.pk, date.max) <= tender.received_date for s in tender.shares),
             recorded_by_id=actor.pk,
         )
         for number, tender in enumerate(fresh, first)
@@ -178,3 +183,15 @@ def mark_under_protest(*, payment: Payment, reason: str, actor: User) -> None:
         raise Refusal("This payment is void, or already marked.")
     for parcel in Parcel.objects.filter(payment_parts__payment=payment).distinct():
         casefiles.log(parcel.case_file, f"Marked {payment} as paid under protest: {reason}", actor=actor)
+
+
+@transaction.atomic
+def give_protest_notice(*, bill: Bill, today: date, actor: User) -> None:
+    """Payments received from today are under protest, until the bill's charge is paid."""
+    parcel = bill.account.parcel
+    require_for(actor, Permission.KEEP_ACCOUNTS, parcel.pk, whose(owners_of(parcel), today))
+    lock_parcels([parcel.pk])
+    if not with_charge_unpaid().filter(pk=bill.pk).exists():
+        raise Refusal("This charge is not waiting to be paid here. A protest has to come before or with the payment.")
+    if ProtestNotice.objects.get_or_create(bill=bill, defaults={"notice_date": today, "recorded_by": actor})[1]:
+        casefiles.log(parcel.case_file, f"Gave notice that {bill.title} will be paid under protest.", actor=actor)

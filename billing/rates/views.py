@@ -34,8 +34,7 @@ def overview(request: HttpRequest) -> HttpResponse:
     return render(request, "billing/rates.html", context)
 
 
-def _schedule_context(pk: int) -> dict[str, Any]:
-    schedule = get_object_or_404(RateSchedule.objects.select_related("recorded_by", "voided_by"), pk=pk)
+def rate_context(schedule: RateSchedule) -> dict[str, Any]:
     settings, day = Settings(), schedule.effective_date
     following = RateSchedule.standing().filter(effective_date__gt=day).first()
     last_day = following and following.effective_date - DAY
@@ -54,12 +53,12 @@ def _schedule_context(pk: int) -> dict[str, Any]:
 
 @requires(Permission.READ)
 def schedule(request: HttpRequest, pk: int) -> HttpResponse:
-    return render(request, "billing/rate.html", _schedule_context(pk))
+    return render(request, "billing/rate.html", rate_context(get_object_or_404(RateSchedule, pk=pk)))
 
 
 @requires(Permission.READ)
 def schedule_pdf(request: HttpRequest, pk: int) -> HttpResponse:
-    context = _schedule_context(pk)
+    context = rate_context(get_object_or_404(RateSchedule, pk=pk))
     return pdf_response(
         render_pdf("billing/rate_pdf.html", context), f"rate-schedule-{context['schedule'].effective_date}"
     )

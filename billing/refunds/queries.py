@@ -6,6 +6,7 @@ from typing import Any
 from django.db.models import BigIntegerField, Exists, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
+from billing.bills.queries import with_charge_unpaid
 from billing.ledger.models import Code, Entry
 from billing.ledger.queries import net
 from billing.refunds.models import Refund
@@ -22,7 +23,8 @@ def with_balances(refunds: QuerySet[Refund]) -> QuerySet[Any]:
 
 
 def refunds_due() -> QuerySet[Any]:
-    due = with_balances(Refund.standing()).filter(left__gt=0)
+    """One waits while its charge is unpaid again, as after a returned check."""
+    due = with_balances(Refund.standing()).filter(~Exists(with_charge_unpaid().filter(pk=OuterRef("bill"))), left__gt=0)
     return due.select_related("bill__account__parcel").prefetch_related("bill__account__parcel__ownerships")
 
 

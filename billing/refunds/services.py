@@ -7,7 +7,7 @@ from billing.ledger.models import Code, Entry
 from billing.ledger.queries import standing
 from billing.ledger.services import post_entry, reverse_entries
 from billing.refunds.models import Refund
-from billing.refunds.queries import with_balances
+from billing.refunds.queries import refunds_due, with_balances
 from parcels.services import lock_parcels
 from stormwater.core.errors import Refusal
 from stormwater.core.models import User
@@ -40,6 +40,8 @@ def book_refund(*, refund: Refund, cents: int, day: date, actor: User) -> None:
 def pay_out(*, refund: Refund, cents: int, memo: str, day: date, actor: User) -> None:
     if not 0 < cents <= _lock(refund).left:
         raise Refusal("That much of this refund is not left to pay.")
+    if not refunds_due().filter(pk=refund.pk).exists():
+        raise Refusal("The charge that it refunds is unpaid again, so nothing is paid out until that is paid.")
     post_entry(
         key=f"refund_paid:{refund.pk}:{refund.entries.count()}",
         kind=Entry.Kind.REFUND,

@@ -7,7 +7,7 @@ from billing.bills import documents
 from billing.runs.calculator import charge_now
 from billing.runs.work import proposed_rebill
 from stormwater.core import clock
-from stormwater.core.access import requires
+from stormwater.core.access import actor_of, requires
 from stormwater.core.pdf import pdf_response
 from stormwater.core.roles import Permission
 
@@ -31,4 +31,7 @@ def bill(request: HttpRequest, pk: int) -> HttpResponse:
 @requires(Permission.READ)
 def bill_pdf(request: HttpRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(documents.printable().exclude(run=None), pk=pk)
-    return pdf_response(documents.bill_pdf(found, clock.today()), f"bill-{found.number}")
+    return pdf_response(
+        documents.bill_pdf(found, clock.today(), with_code=actor_of(request).may(Permission.RUN_BILLING)),
+        f"bill-{found.number}",
+    )

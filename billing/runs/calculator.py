@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import date
 from decimal import Decimal
 from typing import NamedTuple
@@ -10,14 +10,14 @@ from typing import NamedTuple
 from django.db import InterfaceError, OperationalError, transaction
 
 from adjustments.queries import Adjusted, multipliers_of
-from billing.bills.models import BillLine
+from billing.bills.models import Bill, BillLine
 from billing.bills.rules import Period
 from billing.rates.queries import load_law, rate_schedules, specials_of
 from billing.rates.rules import Special
 from billing.runs.rules import ONE, Charge, Status, Stretch, charge_parcel
 from parcels.addresses import has_zip_code
 from parcels.queries import load_roll
-from parcels.roll import Facts, History, Roll, Standing, address_of
+from parcels.roll import Assessment, Facts, History, Roll, Standing, address_of
 from parcels.rules import Channel
 from stormwater.core import dated
 from stormwater.core.calendar import DAY, in_words, span_in_words
@@ -44,7 +44,6 @@ class _Charged(NamedTuple):
     start: date
     end: date
     period: str
-    multiplier: Decimal
     division: str
 
 
@@ -83,7 +82,14 @@ class Calculator:
 
     def _calculate(self, parcel_ids: Sequence[int]) -> dict[int, Result]:
         roll = load_roll(parcel_ids, self.law)
-        multipliers = multipliers_of(parcel_ids)
+        posted = Bill.objects.filter(account__parcel__among=parcel_ids, period=str(self.period))
+        # Newest first, so that a rebill's own date does not count.
+        dates = (
+            posted.exclude(run__status="cancelled")
+            .order_by("-pk")
+            .values_list("account__parcel", "bill_date", "recorded_at")
+        )
+        multipliers = multipliers_of(parcel_ids, {pk: (day, at) for pk, day, at in dates})
         specials = specials_of(parcel_ids, self.period.start, self.period.end)
         charged = self._charged_days(list(roll.parcels))
         city_line = self.settings.get("letterhead.city_line", self.bill_date) or ""
@@ -134,9 +140,7 @@ class Calculator:
             end_date__gte=self.period.start,
         )
         found = defaultdict(list)
-        for row in lines.values_list(
-            "bill__account__parcel", "start_date", "end_date", "bill__period", "multiplier", "division"
-        ):
+        for row in lines.values_list("bill__account__parcel", "start_date", "end_date", "bill__period", "division"):
             found[row[0]].append(_Charged(*row[1:]))
         return found
 
@@ -156,12 +160,8 @@ class Calculator:
             multiplier, granted = (multipliers and multipliers.on(start)) or (ONE, "")
             posted = next((days for days in charged if days.start <= start <= days.end), None)
             if posted and posted.period == str(self.period):
-                # Its own bill is being worked out again. An adjustment never changes a posted charge (L).
-                multiplier, granted, posted = (
-                    posted.multiplier,
-                    granted if multiplier == posted.multiplier else "",
-                    None,
-                )
+                # Its own bill is being worked out again.
+                posted = None
             rate = self.rates.on(start)
             assert rate, "a rate holds until the next, and the first day has one"
             stretches.append(
@@ -212,16 +212,28 @@ def charge_now(period: Period, bill_date: date, parcel_id: int) -> Charge | None
         return None
 
 
-def full_period_charge(parcel_id: int, day: date, multiplier: Decimal = ONE) -> Charge | None:
-    """A whole quarter or year, as the parcel is billed, at one day's facts and rates. None without a rate."""
-    settings, schedules = Settings(), rate_schedules()
-    if not (schedule := schedules.on(day)):
+def whole_period(
+    assessment: Assessment, day: date, settings: Settings, multiplier: Decimal = ONE, specials: Sequence[Special] = ()
+) -> Charge | None:
+    """A whole quarter or year, as it would be billed, at one day's rates. None without a rate."""
+    if not (schedule := rate_schedules().on(day)):
         return None
-    roll = load_roll([parcel_id], load_law(settings, schedules))
-    assessment = roll.assess(roll.parcels[parcel_id], day)
     period = Period(day.year) if assessment.channel == Channel.TAX_ROLL else Period.quarter_of(day)
-    specials = tuple(specials_of([parcel_id], day, day).get(parcel_id, []))
     is_on_all = settings.get("billing.base_charge_on", day) == "every_parcel"
-    return charge_parcel(
-        period, [Stretch(period.start, period.end, assessment, schedule.rate, multiplier, specials, is_on_all)]
-    )
+    stretch = Stretch(period.start, period.end, assessment, schedule.rate, multiplier, tuple(specials), is_on_all)
+    return charge_parcel(period, [stretch])
+
+
+def full_period_charge(parcel_id: int, day: date, multiplier: Decimal = ONE) -> Charge | None:
+    settings = Settings()
+    roll = load_roll([parcel_id], load_law(settings))
+    specials = specials_of([parcel_id], day, day).get(parcel_id, [])
+    return whole_period(roll.assess(roll.parcels[parcel_id], day), day, settings, multiplier, specials)
+
+
+def never_charged(parcel_ids: Collection[int], day: date) -> set[int]:
+    """Those that will get no user charge as things stand: excused, retired, with no ERUs or a multiplier of 0."""
+    roll, multipliers = load_roll(parcel_ids, load_law()), multipliers_of(parcel_ids)
+    adjusted = {pk: timeline.on(day) for pk, timeline in multipliers.items()}
+    waived = {pk for pk, found in adjusted.items() if found and not found.multiplier}
+    return waived | {pk for pk in parcel_ids if roll.assess(roll.parcels[pk], day).erus == 0}

@@ -26,13 +26,23 @@ from stormwater.core.text import listed
 
 
 def post_bills(
-    *, run: Run, calculator: Calculator, results: Mapping[int, Result], earlier: int = 0, actor: User
+    *,
+    run: Run,
+    calculator: Calculator,
+    results: Mapping[int, Result],
+    earlier: int = 0,
+    most_refund: int | None = None,
+    actor: User,
 ) -> list[int]:
-    """The caller holds the parcels' locks. Returns the bills' ids."""
+    """The caller holds the parcels' locks. Returns the bills' ids.
+
+    A rebill is not "the next bill", so it takes no more refund than the bill that it replaces had.
+    """
     day, now = calculator.bill_date, timezone.now()
     accounts, owing, terms = open_accounts(results), balances(day, results), keep_terms(calculator.settings, day)
     charges = [(parcel_id, result, result.charge) for parcel_id, result in results.items() if result.charge]
-    credits = credits_against({parcel_id: charge.cents for parcel_id, _, charge in charges}, day)
+    room = {pk: charge.cents if most_refund is None else min(charge.cents, most_refund) for pk, _, charge in charges}
+    credits = credits_against(room, day)
     bills = [
         {
             "number": bill_number(run.pk, parcel_id, earlier),

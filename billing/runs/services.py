@@ -5,6 +5,7 @@ from datetime import date
 from django.db import transaction
 
 from billing.bills.rules import Period
+from billing.refunds.models import Refund
 from billing.runs import queries
 from billing.runs.calculator import Calculator
 from billing.runs.models import Run
@@ -82,6 +83,11 @@ def cancel_run(*, run: Run, reason: str, day: date, actor: User) -> Job:
         raise Refusal(
             f"Its mailing is recorded for {in_words(mailing.mailed_date)}, so it cannot be cancelled. "
             "If that day has not passed and nothing has left, withdraw the mailing first."
+        )
+    if refunded := Refund.standing().filter(bill__run=run).first():
+        raise Refusal(
+            f"A refund on one of its bills was decided in {refunded.reference}, and running it again would give that "
+            "twice. Rebill the other bills one by one."
         )
     if not reason.strip():
         raise Refusal("Give the reason.", field="reason")

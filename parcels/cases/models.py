@@ -6,6 +6,7 @@ from typing import ClassVar
 from django.db import models
 from django.urls import reverse
 
+from stormwater.core.calendar import DAY
 from stormwater.core.models import CaseFile, Letter, Recorded, Voidable
 
 WITHDRAWN = "withdrawn"
@@ -44,7 +45,7 @@ class Case(Recorded):
 
 
 class Decision(Voidable):
-    """Written, with reasons, and sent to the customer. It is voided only if its letter has not left."""
+    """Written, with reasons, and sent to the customer. A slip is voided, and decided again."""
 
     case = models.ForeignKey(Case, models.PROTECT, related_name="decisions")
     # Also the kind of its letter.
@@ -77,4 +78,6 @@ class Decision(Voidable):
         return next((answer for answer in self.answers.all() if not answer.voided_at), None)
 
     def can_be_taken_back(self, today: date) -> bool:
-        return not (self.voided_at or self.appealed_date or self.receipt_date) and today <= self.mailed_date
+        """The director is bound by a letter that has left. The record of a vote can be put right for longer."""
+        last_day = self.mailed_date + DAY * (14 if self.vote else 0)
+        return not (self.voided_at or self.appealed_date or self.receipt_date) and today <= last_day

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple, TypeVar
 from django.core.files import File
 from django.db import transaction
 
+from parcels.access import require_for
 from parcels.cases.models import WITHDRAWN, Case, Decision
 from parcels.cases.workflows import WORKFLOWS, load_case, progress_of, time_to_appeal
 from parcels.letters import owner_and_address, write_letter
-from parcels.models import Parcel
+from parcels.models import Ownership, Parcel
 from parcels.queries import ownership_on
 from parcels.services import lock_parcels
 from stormwater.core import casefiles, mail
@@ -22,6 +23,7 @@ from stormwater.core.roles import Permission, Role
 
 AnyCase = TypeVar("AnyCase", bound=Case)
 MOST_DAYS_TO_MAIL = 14
+MOST_FILES_FROM_A_CUSTOMER = 40
 NO_FURTHER_APPEAL = (
     "The ordinance gives no further appeal within the village. If you are thinking of review elsewhere, get legal "
     "advice promptly, since time limits apply."
@@ -59,6 +61,19 @@ class Right(NamedTuple):
     days_in_mail: int | None = None
 
 
+def owner_id_on(parcel: Parcel, day: date) -> int | None:
+    ownership = ownership_on(parcel, day)
+    return ownership.pk if ownership else None
+
+
+def require_filer(actor: User, parcel: Parcel, ownership_id: int | None, filing: Filing, today: date) -> bool:
+    """Staff may enter a paper that came earlier. A customer files today, for themselves. Says if it is one."""
+    is_customer = require_for(actor, Permission.FILE_CASES, parcel.pk, ownership_id)
+    if is_customer and (filing.received_date != today or filing.customer):
+        raise Refusal("What you file here is received today, in the owner's name.", field="received_date")
+    return is_customer
+
+
 def check_day(given: date, *, today: date, earliest: date | None = None, since: str = "", field: str) -> None:
     if given > today:
         raise Refusal("It cannot be later than today.", field=field)
@@ -75,8 +90,22 @@ def check_filing(filing: Filing, *, today: date, earliest: date | None = None, s
 
 
 def keep_files(case: Case, attachments: Sequence[File], description: str, *, actor: User) -> None:
+    kept = case.case_file.attachments.filter(recorded_by=actor).count()
+    if not actor.may(Permission.READ) and kept + len(attachments) > MOST_FILES_FROM_A_CUSTOMER:
+        raise Refusal(
+            f"A case takes up to {MOST_FILES_FROM_A_CUSTOMER} files. Bring any more to the village.",
+            field="attachments",
+        )
     for file in attachments:
         casefiles.keep_attachment(case_file=case.case_file, file=file, description=description, actor=actor)
+
+
+def _day_owned(parcel: Parcel, ownership: Ownership | None, near: date) -> date:
+    """A day on which the parcel was theirs: a seller may file after the sale, and a grant be older than the roll."""
+    if ownership is None:
+        return near
+    buyer = Ownership.standing().filter(parcel=parcel, effective_date__gt=ownership.effective_date).first()
+    return max(ownership.effective_date, min(near, buyer.effective_date - DAY if buyer else near))
 
 
 def open_case(
@@ -85,9 +114,7 @@ def open_case(
     """The caller holds the parcel's lock."""
     day = filing.received_date
     fields.setdefault("ownership", ownership_on(parcel, day))
-    # An old grant may date from before the roll does.
-    known_day = max([day, *([fields["ownership"].effective_date] if fields["ownership"] else [])])
-    owner, address = owner_and_address(parcel, days.settings, known_day)
+    owner, address = owner_and_address(parcel, days.settings, _day_owned(parcel, fields["ownership"], day))
     Lock.take("cases")
     series = f"{model.PREFIX}-{day.year}-"
     case = model(
@@ -190,6 +217,10 @@ def _word_right(decision: Decision, right: Right, days: Days) -> str:
             f"{in_words(limit.start)}, so the last day is {last_day}. If it reached you on another day, the time runs "
             "from that day: please tell us."
         )
+    if right.body == decision.role:
+        when = f"Although the {decision.decider} made this decision, the ordinance lets you have it reviewed. {when}"
+    if limit.due_date < decision.mailed_date:
+        return f"{when} That day had passed when this letter was written. If you wish to appeal, write to us at once."
     office = f"the {right.filed_with}" if right.filed_with else "us"
     return f"{when} Your appeal must reach {office} by the last day, or this decision is final."
 
@@ -212,7 +243,9 @@ def decide(
         raise Refusal("Give the reasons in writing.", field="reasons")
     if not today <= ruling.mailed_date <= today + DAY * MOST_DAYS_TO_MAIL:
         raise Refusal(f"The letter is mailed today, or within {MOST_DAYS_TO_MAIL} days.", field="mailed_date")
-    decider = days.body(ruling.role, ruling.decided_date)
+    decider, previous = days.body(ruling.role, ruling.decided_date), Decision.objects.filter(case=case).last()
+    if previous and previous.voided_at and previous.mailed_date < today:
+        summary += f"\nThis corrects and replaces our letter of {in_words(previous.mailed_date)}."
     decision = Decision(
         case=case, step=step, decider=decider, summary=summary, former_stage=case.stage, reviews=reviews,
         recorded_by=actor, **ruling._asdict(),
@@ -247,7 +280,7 @@ def record_receipt(*, decision: Decision, receipt_date: date, reason: str, today
     decision = Decision.objects.get(pk=decision.pk)
     if decision.voided_at or not decision.presumed_receipt_date or decision.answer:
         raise Refusal("No time to appeal runs from this letter's receipt.")
-    check_day(receipt_date, today=today, earliest=decision.decided_date, since="the decision", field="receipt_date")
+    check_day(receipt_date, today=today, earliest=decision.mailed_date, since="its mailing", field="receipt_date")
     if decision.appealed_date and decision.appealed_date < receipt_date:
         raise Refusal(f"The customer had appealed by {in_words(decision.appealed_date)}.", field="receipt_date")
     decision.receipt_date = receipt_date
@@ -259,17 +292,23 @@ def record_receipt(*, decision: Decision, receipt_date: date, reason: str, today
 
 @transaction.atomic
 def take_back_decision(*, decision: Decision, reason: str, today: date, actor: User) -> None:
-    """For a slip that is seen before the letter leaves."""
+    """For a slip. It is then decided again."""
     actor.require(Permission.DECIDE if decision.role == Role.DIRECTOR else Permission.KEEP_MINUTES)
     Lock.take("corrections")
     lock_parcels([decision.case.parcel_id])
     case = load_case(decision.case)
     if case.stage == WITHDRAWN or case.decided[-1:] != [decision] or not case.decided[-1].can_be_taken_back(today):
-        raise Refusal("Only a case's latest decision can be taken back, and only through the day its letter is mailed.")
+        raise Refusal(
+            "Only a case's latest decision can be taken back: the director's only through the day its letter is "
+            "mailed, and a wrongly recorded vote for two weeks more."
+        )
+    undo = WORKFLOWS[case.kind].take_back
+    if undo is None:
+        raise Refusal("This changed the parcel's record. Correct it there.")
     decision.void(reason=reason, actor=actor)
     if decision.letter:
         decision.letter.void(reason=reason, actor=actor)
-    WORKFLOWS[case.kind].take_back(case, Decision.objects.get(pk=decision.pk), today, actor)
+    undo(case, Decision.objects.get(pk=decision.pk), today, actor)
     Case.objects.filter(pk=case.pk).update(stage=decision.former_stage)
     casefiles.log(case.case_file, f"Took back the decision of {in_words(decision.decided_date)}: {reason}", actor=actor)
 
@@ -287,11 +326,15 @@ def withdraw_case(*, case: Case, reason: str, today: date, actor: User) -> None:
 
 
 @transaction.atomic
-def add_evidence(*, case: Case, attachments: Sequence[File], description: str = "", actor: User) -> None:
-    actor.require(Permission.ADD_NOTES)
+def add_evidence(*, case: Case, attachments: Sequence[File], description: str = "", today: date, actor: User) -> None:
+    is_customer = require_for(actor, Permission.ADD_NOTES, case.parcel_id, case.ownership_id)
+    if is_customer and not progress_of(load_case(case), Days(), today).is_open:
+        raise Refusal(f"{case} is closed.")
     for file in attachments:
         casefiles.check_attachment(file, "attachments")
     keep_files(case, attachments, description, actor=actor)
+    if is_customer:
+        announce(case, "The customer has added evidence.", Role.CLERK, Role.DIRECTOR, actor=actor)
 
 
 @transaction.atomic

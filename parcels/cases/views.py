@@ -59,7 +59,7 @@ def note(request: HttpRequest, reference: str) -> HttpResponse:
 @requires(Permission.ADD_NOTES)
 def attach(request: HttpRequest, reference: str) -> HttpResponse:
     case = get_object_or_404(Case, reference=reference)
-    act = partial(services.add_evidence, case=case)
+    act = partial(services.add_evidence, case=case, today=clock.today())
     intro = "The customer, and the members of a body that hears the case, can read these."
     return case_form(request, case, forms.EvidenceForm, act, "Attached.", "Attach files", submit="Attach", intro=intro)
 
@@ -107,8 +107,8 @@ def take_back(request: HttpRequest, pk: int) -> HttpResponse:
         decision.case,
         ReasonForm,
         partial(services.take_back_decision, decision=decision, today=clock.today()),
-        "The decision was taken back. Destroy its letter.",
+        "The decision was taken back. Record the right one.",
         "Take the decision back",
-        intro="Only for a slip, and only if the letter has not left the office. The history keeps both.",
+        intro="Only for a slip. Record it again afterwards. If its letter has left, mail the new one too.",
         submit="Take it back",
     )

@@ -31,7 +31,7 @@ class Workflow:
     # Labels and texts, for its page and a meeting's packet.
     particulars: Callable[[Any], list[tuple[str, str]]]
     # Undoes what a decision or a withdrawn case did elsewhere.
-    take_back: Callable[[Any, Decision, date, User], None]
+    take_back: Callable[[Any, Decision, date, User], None] | None = None
     withdraw: Callable[[Any], None] = lambda case: None
 
 

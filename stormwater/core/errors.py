@@ -8,3 +8,7 @@ class Refusal(Exception):
 
 class Forbidden(Refusal):
     """The person's roles do not allow it."""
+
+
+class TooOften(Refusal):
+    """A rate limit was reached."""

@@ -11,7 +11,7 @@ from django.shortcuts import redirect, render
 
 from stormwater.core import casefiles, clock
 from stormwater.core.calendar import DAY, EARLIEST, LATEST, in_words
-from stormwater.core.errors import Forbidden, Refusal
+from stormwater.core.errors import Forbidden, Refusal, TooOften
 from stormwater.core.money import to_dollars
 from stormwater.core.tables.cells import BadCell, read_number
 from stormwater.core.tables.reading import MOST_BYTES
@@ -158,7 +158,7 @@ def form_page(
     if form.is_valid():
         try:
             return redirect(save(dict(form.cleaned_data)))
-        except Forbidden:
+        except (Forbidden, TooOften):
             raise
         except Refusal as refusal:
             form.add_error(refusal.field if refusal.field in form.fields else None, str(refusal))

@@ -1,4 +1,6 @@
-"""Emails to staff. Each is its own job, so a refusing mail server stops nothing else."""
+"""Emails. Each is its own job, so a refusing mail server stops nothing else."""
+
+from typing import Any
 
 from django.conf import settings
 
@@ -8,16 +10,18 @@ from stormwater.core.roles import Role
 from stormwater.core.text import one_line
 
 
-def tell(role: Role, *, key: str, subject: str, body: str, path: str, actor: User) -> None:
-    """Email everyone in a role, once for each `key`. The sweeper sends the jobs, so this needs no broker."""
-    people = User.objects.filter(is_active=True, role_grants__role=role).exclude(email="")
-    for person in people:
-        jobs.create(
-            "email",
-            title=f"Email to {person}: {subject}",
-            actor=actor,
-            key=f"{key}:{person.pk}",
-            to=person.email,
-            subject=one_line(subject),
-            body=f"{body}\n\n{settings.SITE_URL}{path}\n",
-        )
+def send(to: str, *, key: str, subject: str, body: str, path: str, actor: User) -> None:
+    """Once for each `key`. The sweeper sends the job, so this needs no broker."""
+    body = f"{body}\n\n{settings.SITE_URL}{path}\n"
+    jobs.create(
+        "email", title=f"Email to {to}: {subject}", actor=actor, key=key, to=to, subject=one_line(subject), body=body
+    )
+
+
+def write(person: User, *, key: str, **message: Any) -> None:
+    send(person.email, key=f"{key}:{person.pk}", **message)
+
+
+def tell(role: Role, **message: Any) -> None:
+    for person in User.objects.filter(is_active=True, role_grants__role=role).exclude(email=""):
+        write(person, **message)

@@ -9,7 +9,12 @@ from django.utils.cache import add_never_cache_headers
 from django.utils.deprecation import MiddlewareMixin
 
 from stormwater.core.access import PUBLIC, SIGNED_IN, actor_of
-from stormwater.core.errors import Forbidden, Refusal
+from stormwater.core.errors import Forbidden, Refusal, TooOften
+
+CONTENT_SECURITY_POLICY = (
+    "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; form-action 'self'; "
+    "frame-ancestors 'none'"
+)
 
 
 class AccessMiddleware(MiddlewareMixin):
@@ -34,6 +39,8 @@ class AccessMiddleware(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, Forbidden):
             return render(request, "403.html", {"reason": error}, status=403)
+        if isinstance(error, TooOften):
+            return render(request, "429.html", status=429)
         if isinstance(error, Refusal):
             return render(request, "core/refused.html", {"reason": error}, status=409)
         return None
@@ -41,4 +48,7 @@ class AccessMiddleware(MiddlewareMixin):
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         # Counter computers are shared: Back must not show an account after its reader signs out.
         add_never_cache_headers(response)
+        # On a PDF the policy would block the browser's own viewer.
+        if response.get("Content-Type", "").startswith("text/html"):
+            response["Content-Security-Policy"] = CONTENT_SECURITY_POLICY
         return response

@@ -20,6 +20,8 @@ class User(AbstractUser):
     name = models.CharField(max_length=150)
     # The command line and the scheduler are actors in the record, but can never sign in.
     is_system = models.BooleanField(default=False)
+    # An owner or agent, who made their own login on the portal.
+    is_customer = models.BooleanField(default=False)
     # The secret in the address of their calendar feed.
     feed_key = models.CharField(max_length=64, null=True, unique=True)
 
@@ -44,6 +46,11 @@ class User(AbstractUser):
     @classmethod
     def scheduler(cls) -> Self:
         return cls._system("Scheduler")
+
+    @classmethod
+    def website(cls) -> Self:
+        """For what a visitor does without signing in."""
+        return cls._system("Website")
 
     @cached_property
     def roles(self) -> list[Role]:

@@ -22,15 +22,21 @@ from stormwater.core.pdf import pdf_response
 from stormwater.core.roles import Permission
 from stormwater.core.settings import Settings
 from stormwater.core.tables.writing import Column
+from stormwater.core.text import one_line
 
 SLOW_START_SECONDS = 30
+CONTACT = ("letterhead.phone", "letterhead.email", "letterhead.address")
 Paper = TypeVar("Paper", Attachment, Letter)
 
 
 def page_frame(request: HttpRequest) -> dict[str, Any]:
     def village() -> dict[str, Any]:
-        found, today = Settings("name", "demo"), clock.today()
-        return {"name": found.get("name", today), "is_demo": found.timeline("demo").on(today)}
+        found, today = Settings("name", "demo", *CONTACT), clock.today()
+        return {
+            "name": found.get("name", today),
+            "is_demo": found.timeline("demo").on(today),
+            "contact": " · ".join(one_line(text, ", ") for key in CONTACT if (text := found.get(key, today))),
+        }
 
     def may() -> dict[str, bool]:
         user = request.user

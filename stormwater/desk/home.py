@@ -17,7 +17,7 @@ from billing.runs.schedule import preview_date, uses_tax_roll
 from billing.taxroll.steps import step_days
 from parcels.models import Parcel
 from stormwater.core import clock
-from stormwater.core.access import actor_of, requires
+from stormwater.core.access import SIGNED_IN, actor_of, requires
 from stormwater.core.calendar import DAY, add_months
 from stormwater.core.roles import Permission
 from stormwater.core.settings import Settings
@@ -72,10 +72,10 @@ def _charts(today: date) -> Iterator[Chart]:
     yield Chart("Received each month", [(f"{month:%b %Y}", int(by_month.get(month.month, 0))) for month in months])
 
 
-@requires(Permission.READ_CASES)
+@requires(SIGNED_IN)
 def home(request: HttpRequest) -> HttpResponse:
     if not actor_of(request).may(Permission.READ):
-        return redirect("meetings")
+        return redirect("meetings" if actor_of(request).roles else "portal")
     user, today, set_up = actor_of(request), clock.today(), steps()
     context = {
         "today": today,

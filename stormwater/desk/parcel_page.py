@@ -19,6 +19,7 @@ from billing.rates.queries import load_law, rate_schedules
 from billing.runs.calculator import charge_now
 from billing.runs.queries import live_runs
 from parcels import queries
+from parcels.access import live_accesses
 from parcels.cases.workflows import WORKFLOWS, all_cases
 from parcels.imports.comparing import show_fact
 from parcels.improvements import unmeasured
@@ -139,6 +140,7 @@ def parcel_page(request: HttpRequest, pk: int) -> HttpResponse:
         "cases": [
             (case, WORKFLOWS[case.kind].label, progress) for case, progress in all_cases(Days(), today, parcel=parcel)
         ],
+        "accesses": live_accesses().filter(parcel=parcel).select_related("user", "ownership"),
         "facilities": parcel.facilities.filter(voided_at=None),
         "constructions": parcel.constructions.filter(voided_at=None),
         "unmeasured": list(unmeasured(today, parcel=parcel)),

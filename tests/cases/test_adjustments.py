@@ -128,10 +128,10 @@ def areas(hall, case, *sizes):
 
 def test_drainage_areas_are_averaged_and_run_from_the_commissions_approval(hall):
     case = hall.complete(ON)
-    half, quarter, too_much = areas(hall, case, 19760, 9880, 9881)
+    half, quarter, _ = areas(hall, case, 19760, 9880, 1)
     terms = {half: ("C", Decimal("0.4")), quarter: ("E", Decimal("0.8"))}
-    with pytest.raises(Refusal, match=r"39,521 sq ft, but the parcel has 39,520 sq ft \(.*, G\)"):
-        hall.determine(case, ON, Proposal(terms | {too_much: terms[half]}, FINDINGS))
+    with pytest.raises(Refusal, match="39,521 sq ft, but the parcel has 39,520 sq ft"):
+        areas(hall, case, 9880)
     with pytest.raises(Refusal, match="grant in part"):
         hall.determine(case, ON, Proposal(terms, FINDINGS), outcome="granted")
 
@@ -220,3 +220,18 @@ def test_a_village_whose_ordinance_has_no_adjustments_borrows_none(blank):
         services.request_adjustment(
             parcel=blank.parcel("1"), filing=filing(ON), grounds=["C"], today=day(ON), actor=blank.clerk
         )
+
+
+def test_direct_discharge_does_not_rest_on_a_required_basin(hall):
+    case = hall.complete(ON, "BC", facilities=[hall.facility(required_by="a permit")])
+
+    assert "required" not in said(hall.determine(case, ON, proposal("0.5")).letter)
+
+
+def test_a_bill_that_missed_a_decision_made_before_it_is_proposed_for_rebilling(hall):
+    appeal = hall.appeal(hall.deny("2026-03-02"), "2026-03-10")
+    hall.post("2026-Q2", "2026-06-30")
+    hall.vote(appeal, "2026-03-31", "modified", typed="2026-07-01", proposal=proposal("0.5"))
+
+    row = hall.preview("2026-Q2")["1"]
+    assert (row["amount"], "would be $150.00" in row["check"]) == ("300.00", True)

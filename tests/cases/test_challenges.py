@@ -3,6 +3,7 @@
 import pytest
 from django.db.models import Sum
 
+from billing.collections.services import retire_parcel
 from billing.corrections.services import decide_correction
 from billing.models import Correction, Entry, Refund
 from billing.payments.services import mark_under_protest
@@ -10,7 +11,7 @@ from billing.runs.services import cancel_run
 from parcels.cases.services import take_back_decision, withdraw_case
 from stormwater.core.errors import Refusal
 from tests.cases.hall import said
-from tests.village import by_parcel, day, pdf_pages
+from tests.village import by_parcel, day, pdf_pages, words
 
 
 def refunded(hall, cents, number="1", amount="300"):
@@ -159,7 +160,7 @@ def test_the_board_can_add_to_a_refund_up_to_what_was_paid(billed):
     assert "A further refund of $5.00 is due, $15.00 in all" in said(decision.letter)
     assert "no further appeal" in said(decision.letter)
     billed.post("2026-Q2", "2026-06-30")
-    assert (billed.owes("2"), billed.status(case, "2026-06-30")) == ("15.00", "Refund due. Final")
+    assert (billed.owes("2"), billed.status(case, "2026-06-30")) == ("15.00", "Refund granted. Final")
 
 
 def test_nothing_is_refunded_of_a_check_that_came_back(billed):
@@ -187,4 +188,81 @@ def test_withdrawing_an_appeal_leaves_the_commissions_decision(billed):
     billed.appeal_to_board(case, "2026-05-20")
     withdraw_case(case=case, reason="Dropped", today=day("2026-05-21"), actor=billed.clerk)
 
-    assert billed.status(case, "2026-06-05") == "Refund due. Final since Jun 5, 2026"
+    assert billed.status(case, "2026-06-05") == "Refund granted. Final since Jun 5, 2026"
+
+
+def test_a_seller_who_challenges_after_the_sale_is_the_one_written_to_and_paid(billed):
+    billed.protest("1", "300", "2026-04-20")
+    billed.sell("2026-04-25")
+    decision = billed.vote(billed.challenge("2026-04-30"), "2026-05-05", "refund", refund_cents=10000)
+
+    assert (decision.letter.addressee, Refund.objects.get().address) == ("Owner 1", "1 Main St, Town, WI 53130")
+    assert "it will be paid to you" in said(decision.letter)
+
+
+def test_paying_a_penalty_under_protest_does_not_revive_a_waived_challenge(billed):
+    billed.protest("1", "300", "2026-05-01")
+    billed.assess("2026-10-01")
+    billed.protest("1", "4.50", "2026-10-01")
+
+    assert billed.status(billed.challenge("2026-10-20"), "2026-10-20") == "Late. The last day was Jun 1, 2026"
+
+
+def test_a_challenge_follows_its_charge_through_a_rebill(billed):
+    billed.protest("1", "300", "2026-04-20")
+    case = billed.challenge("2026-04-21", says="100")
+    billed.load("parcel,impervious_sqft\n1,35568")
+    billed.correct("rebill", "30", "2026-04-25", parcel=billed.parcel("1"), bill=billed.bill("1", "2026-Q1"))
+    with pytest.raises(Refusal, match=r"at most the \$270.00"):
+        billed.vote(case, "2026-06-01", "refund", typed="2026-06-02", refund_cents=27001)
+
+    assert "The charge of $270.00" in billed.vote(case, "2026-06-02", "refund", refund_cents=10000).summary
+    billed.post("2026-Q2", "2026-06-30")
+    # $270.00, less the $30.00 overpaid and the refund.
+    assert billed.owes("1") == "140.00"
+
+
+def test_a_run_with_a_refunded_bill_cannot_be_cancelled_and_run_again(hall):
+    hall.load("parcel,class,dwelling_units\n3,single_family,2")
+    hall.post("2026", "2026-01-02")
+    hall.vote(hall.challenge("2026-02-10", "3", "2026", paid="2026-01-30"), "2026-03-03", "refund", refund_cents=9000)
+
+    with pytest.raises(Refusal, match="give that twice"):
+        cancel_run(run=hall.run("2026"), reason="Wrong", day=day("2026-03-04"), actor=hall.clerk)
+
+
+def test_a_refund_waits_while_a_returned_check_leaves_its_charge_unpaid(billed):
+    refunded(billed, 10000)
+    billed.bounce(billed.parcel("1").payment_parts.get().payment, "2026-05-08")
+    billed.post("2026-Q2", "2026-06-30")
+    assert billed.bill("1", "2026-Q2").refund_cents == 0
+
+    billed.pay("1", "400", "2026-07-01")
+    billed.post("2026-Q3", "2026-09-30")
+    assert billed.bill("1", "2026-Q3").refund_cents == 10000
+
+
+def test_a_rebill_of_an_older_bill_is_not_the_next_bill(billed):
+    billed.send("2026-Q2", "2026-06-30")
+    billed.protest("2", "30", "2026-07-10", billed.bill("2", "2026-Q2").number)
+    billed.vote(billed.challenge("2026-07-11", "2", "2026-Q2"), "2026-08-04", "refund", refund_cents=1000)
+    billed.correct("rebill", "0", "2026-08-05", parcel=billed.parcel("2"), bill=billed.bill("2", "2026-Q1"))
+    billed.post("2026-Q3", "2026-09-30")
+
+    assert [billed.bill("2", period).refund_cents for period in ("2026-Q1", "2026-Q3")] == [0, 1000]
+
+
+def test_a_split_puts_the_refund_and_the_grant_before_a_person(billed):
+    refunded(billed, 10000)
+    billed.bring_in("1,0.5,2026-05-01,C")
+    retire_parcel(
+        parcel=billed.parcel("1"),
+        children={billed.parcel("2"): 1},
+        effective_date=day("2026-06-01"),
+        reason="Merged",
+        day=day("2026-06-01"),
+        actor=billed.clerk,
+    )
+
+    assert "refund_payout" in billed.clocks("2026-06-01")
+    assert "no longer charged" in words(billed.browser(billed.director).get("/"))

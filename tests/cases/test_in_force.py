@@ -155,6 +155,29 @@ def test_after_a_sale_the_adjustment_passes_to_a_case_of_the_buyers_own(hall, du
 def test_a_new_grant_replaces_the_old_one_and_its_clock(hall, due):
     hall.grant("2026-03-31", "0.4")
 
-    assert hall.status(due, "2026-04-01") == "Replaced by a later case"
+    assert hall.status(due, "2026-04-01") == "Another case's multiplier applies"
     assert hall.clocks("2026-06-01") == {"recertification": ("2031-03-31", "no")}
     assert hall.amounts("2026-Q2")["1"] == "120.00"
+
+
+def test_winning_a_second_case_never_takes_away_a_better_grant(hall, due):
+    letter = hall.grant("2026-03-31", "0.9").decided[0].letter
+
+    assert "the lower multiplier of 0.5 granted on May 25, 2021 stays in force" in said(letter)
+    assert hall.amounts("2026-Q2")["1"] == "150.00"
+
+
+def test_a_grant_that_ends_gives_way_to_the_one_that_it_replaced(hall, due):
+    second = hall.grant("2026-02-02", "0.4")
+    hall.vote(hall.appeal(second.decided[0], "2026-02-10"), "2026-03-03", "rejected")
+
+    assert "the earlier multiplier of 0.5 applies again" in said(hall.determine(second, "2026-03-31").letter)
+    assert (hall.amounts("2026-Q2")["1"], hall.status(due, "2026-04-01")) == ("150.00", "In force at 0.5")
+
+
+def test_a_sellers_timely_recertification_counts_for_the_buyer(hall, due):
+    hall.recertify(due, "2026-05-20")
+    hall.sell("2026-06-05")
+    hall.review(due, "2026-06-10", keep=True)
+
+    assert hall.clocks("2026-06-12") == {"recertification": ("2031-05-20", "no")}

@@ -75,7 +75,7 @@ def test_a_vote_needs_the_clerk_the_meeting_a_majority_and_reasons_and_is_record
 def test_a_member_reads_what_is_before_their_body_and_nothing_else(hall, appeal):
     other = hall.request("2026-03-02", number="2")
     for case in (appeal.request, other):
-        add_evidence(case=case, attachments=[picture()], actor=hall.clerk)
+        add_evidence(case=case, attachments=[picture()], today=day("2026-03-25"), actor=hall.clerk)
     casefiles.attach(case_file=appeal.parcel.case_file, file=picture(), description="", actor=hall.clerk)
     casefiles.add_note(case_file=appeal.case_file, text="For staff only", actor=hall.clerk)
     meeting = hall.place(appeal, "2026-04-07").meeting.get_absolute_url()
@@ -104,22 +104,27 @@ def test_the_packet_is_one_pdf_with_the_agenda_the_record_and_the_evidence(hall,
     add_evidence(
         case=appeal,
         attachments=[*(ContentFile(data, name) for name, data in files.items()), picture("yard.png")],
+        today=day("2026-03-25"),
         actor=hall.clerk,
     )
     casefiles.add_note(case_file=appeal.case_file, text="For staff only", actor=hall.clerk)
     item = hall.place(appeal, "2026-04-07", is_hearing=True, today="2026-03-25")
 
     pages = pdf_pages(hall.browser().get(f"{item.meeting.get_absolute_url()}packet/").content)
-    starts = [
+    order = [
         "stormwater cases",
         "Item 1: Appeal",
         "Notice of hearing",
         "The survey",
-        "yard.png",
+        "yard.png Packet page",
         "Item 1: Adjustment",
         "Determination on",
     ]
-    assert [start in page for start, page in zip(starts, pages, strict=True)] == [True] * 7
-    assert "Tuesday, Apr 7, 2026, at 6:00 PM" in pages[2]
-    assert pages[1].count("not in this packet") == 3
+    firsts = [next(n for n, page in enumerate(pages) if text in page) for text in order]
+    assert firsts == sorted(set(firsts))
+    whole = " ".join(pages)
+    print(pages[1:3])
+    assert ("Tuesday, Apr 7, 2026, at 6:00 PM" in pages[firsts[2]], whole.count("not in this packet")) == (True, 3)
+    assert "Lowest lawful multiplier: 0.35" in whole
+    assert f"Packet page {len(pages)} of {len(pages)}" in pages[-1]
     assert "For staff only" not in " ".join(pages)

@@ -10,7 +10,7 @@ from stormwater.core import wording
 from stormwater.core.errors import Forbidden, Refusal
 from stormwater.core.models import Attachment
 from tests.cases.hall import picture, said
-from tests.village import pdf_pages, words
+from tests.village import day, pdf_pages, words
 
 LIMIT = 25 * 2**20
 
@@ -46,7 +46,12 @@ def test_anything_else_is_refused_and_the_form_keeps_what_was_typed(hall, name, 
 
 def test_a_file_of_25_mb_comes_back_whole_and_only_as_a_download(hall):
     content = b"%PDF-".ljust(LIMIT)
-    add_evidence(case=hall.request("2026-12-01"), attachments=[ContentFile(content, "../Plan.PDF")], actor=hall.clerk)
+    add_evidence(
+        case=hall.request("2026-12-01"),
+        attachments=[ContentFile(content, "../Plan.PDF")],
+        today=day("2026-03-25"),
+        actor=hall.clerk,
+    )
     response = hall.browser(hall.auditor).get(f"/attachments/{Attachment.objects.get().pk}/")
 
     assert (response.getvalue() == content, response["Content-Disposition"]) == (

@@ -11,18 +11,42 @@ from billing.payments.services import Share, Tender, open_deposit, take_payments
 from billing.runs.mailing import start_print_file
 from billing.taxroll import services as tax_roll
 from parcels import services
+from parcels.cases.services import add_evidence
 from parcels.improvements import record_improvement
 from parcels.models import Construction
+from stormwater.api.tokens import make_token
 from stormwater.core import casefiles
+from stormwater.core.models import RoleGrant
+from stormwater.core.roles import Role
 from stormwater.core.settings import change_settings
+from stormwater.portal.linking import invite_agent
 from tests.billing.test_charges import grant, levy
-from tests.cases.hall import Hall
+from tests.cases.hall import Hall, picture
+from tests.portal.owners import Owner
 from tests.village import day
 
 
 class BareHall(Hall):
     def __init__(self):
         self.adopt()
+
+    def everyone(self):
+        """The owner of parcel 9, with every role besides."""
+        RoleGrant.objects.bulk_create(RoleGrant(user=self.owner.user, role=role) for role in Role)
+        return self.owner.client
+
+    def let_an_owner_in(self):
+        self.owner, today = Owner(self, "9"), day("2026-12-28")
+        self.bring_in("9,0.9,2022-01-10,C")
+        self.protest("9", "1", "2026-12-20")
+        case = self.complete("2026-12-01", number="9")
+        add_evidence(case=case, attachments=[picture()], today=today, actor=self.clerk)
+        self.determine(case, "2026-12-20")
+        self.owner.sends("area/", statement="It is less")
+        self.owner.sends("address/", mailing_address="PO Box 9")
+        link = invite_agent(access=self.owner.access, email="agent@example.org", today=today, actor=self.owner.user)
+        self.invitation = link.split("/")[-2]
+        make_token(name="Mine", actor=self.owner.user)
 
 
 def hear_cases(hall, number):
@@ -52,6 +76,7 @@ def populate(village, batch, size):
         *(f"E{number},nonresidential,,,,3952,,export" for number in numbers),
         f"1,nonresidential,Ann,1 Main St,,{3952 * batch},,",
         "01,nonresidential,Ann,1 Main St,,3952,,",
+        "9,nonresidential,Pat,9 Main St,,3952,,",
         "M,multifamily,,,0,39520,,",
     ]
     village.load("\n".join([header, *rows]))
@@ -111,4 +136,5 @@ def busy(db):
     start_print_file(mailing=Mailing.objects.get(), actor=village.clerk)
     village.work()
     village.preview("2026-Q2")
+    village.let_an_owner_in()
     return village

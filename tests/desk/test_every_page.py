@@ -1,35 +1,19 @@
 """Every address, as every role and as a stranger; and no page's queries grow with its rows."""
 
 import re
+from functools import partial
 
 from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
-from django.urls import URLResolver, get_resolver, reverse
+from django.urls import get_resolver
 
-from adjustments.models import Adjustment, DrainageArea
-from appeals.models import AgendaItem, Appeal, Meeting
-from billing.models import (
-    Correction,
-    CountyFile,
-    Deposit,
-    Hold,
-    Mailing,
-    Payment,
-    PaymentPart,
-    PaymentPlan,
-    RateSchedule,
-    Refund,
-    Settlement,
-    SpecialAssessment,
-    SpecialCharge,
-)
 from billing.reports.catalog import REPORTS
-from parcels.models import Construction, Decision, Facility, ParcelFacts, RollImport
-from stormwater.core.models import Attachment, Job, Letter, LetterBatch, Setting
 from stormwater.core.roles import Role
+from tests.desk.addresses import addresses, patterns
 from tests.desk.conftest import populate
 from tests.factories import UserFactory
+from tests.portal.owners import Owner
 
 # Who may open what, written out from each office's duties. Any page not listed is for all staff to read.
 ONLY = {
@@ -53,113 +37,75 @@ ONLY = {
     r"case_(readdress|withdraw)|(facility|construction)_": {"clerk", "director"},
     r"meeting_(add|move|cancel)|agenda_": {"clerk"},
     r"budget_add|payment_protest": {"clerk", "treasurer"},
-    r"home$|deadline|case$|meeting": set(Role.values),
+    r"deadline|case$|meeting": set(Role.values),
+    r"settle_area|api_cases-(mark-complete|determine)": {"director"},
+    r"settle_address|api_imports-(upload|apply)|api_cases-(put-on-agenda|record-vote)|api_meetings-call": {"clerk"},
+    r"api_runs-(preview|post-bills)|api_payments-(take|reverse)": {"clerk", "treasurer"},
+    r"parcel_code|access_end": {"clerk", "director"},
     r"parcel_(add|facts|owner|excuse|twin|void)": {"clerk", "director"},
     r"(parcel|case)_(note|attach)|attachment_remove": {"clerk", "treasurer", "director", "reviewer"},
 }
 STAFF = {"clerk", "treasurer", "director", "reviewer", "auditor", "administrator"}
-# Anyone who is signed in may ask, and gets only what is theirs.
-BY_RECORD = ("own_account", "attachment", "letter_pdf")
-OWN_ACCOUNT = ("account_", "mfa_", "setup_first_user")
+OPEN_TO_ALL = r"portal$|portal_(rates|estimate|look_up|property|link|code|invitation|confirm)$|api_(reference|schema)"
+# For anyone who is signed in. A list holds only what is theirs.
+SIGNED_IN = r"home|own_account|tokens|api_rates|api_(parcels|bills|payments|cases)-list"
+SIGNED_IN += r"|api_cases-(request-adjustment|challenge)"
+# Who gets this record. To anyone else it is not there.
+RECORDS = {
+    r"portal_|token_revoke": {"owner"},
+    r"api_(parcels|bills|payments)-(detail|pdf)|api_cases-(detail|attach|appeal)": {*STAFF, "owner"},
+    r"attachment$|letter_pdf": STAFF,
+    r"case$|meeting$|meeting_packet": {*STAFF, "commission"},
+    r"deadline_feed$|api_unknown": set(),
+}
 
 
-def patterns(resolver=None):
-    for pattern in (resolver or get_resolver()).url_patterns:
-        yield from patterns(pattern) if isinstance(pattern, URLResolver) else [pattern]
+def expected(name, who):
+    """The refusal that someone gets, or None."""
+    if re.match(OPEN_TO_ALL, name):
+        return None
+    if who == "stranger":
+        return 404 if name in ("deadline_feed", "api_unknown") else 401 if name.startswith("api_") else 302
+    if re.match(SIGNED_IN, name):
+        return None
+    readers = next((people for start, people in RECORDS.items() if re.match(start, name)), None)
+    allowed = next(
+        (roles for start, roles in ONLY.items() if re.match(start, name)), STAFF if readers is None else {who}
+    )
+    if who not in allowed and name != "deadline_feed":
+        return 403
+    return None if readers is None or who in readers else 404
 
 
-def addresses(village):
-    """A working address for each pattern. A new pattern with arguments fails here until it is given some."""
-    arguments = {
-        "deadline_feed$": ["no-such-key"],
-        "wording": ["determination"],
-        "agenda_add": [Meeting.objects.earliest("pk").pk, "APL-2026-001"],
-        "adjustment_request|challenge_file|(facility|construction)_add": [village.parcel("1").pk],
-        "adjustment_(review|recertify|void)": [Adjustment.objects.filter(is_imported=True).latest("pk").reference],
-        "case|adjustment": [Appeal.objects.earliest("pk").request.reference],
-        "correct_payment": [Payment.objects.first().pk, "void"],
-        "correct_part": [PaymentPart.objects.first().pk, "move"],
-        "correct_account": [village.parcel("1").pk, "waiver"],
-        "correct_bill": [village.bill("1", "2026-Q1").pk],
-        "tax_roll_step": [2026, "notice"],
-        "tax_roll": [2026],
-        **{
-            start: [model.objects.order_by("pk")[0].pk]
-            for start, model in {
-                "meeting": Meeting,
-                "agenda": AgendaItem,
-                "decision": Decision,
-                "drainage": DrainageArea,
-                "facility": Facility,
-                "construction": Construction,
-                "correct_refund": Refund,
-                "deposit": Deposit,
-                "payment": Payment,
-                "correction": Correction,
-                "hold": Hold,
-                "plan": PaymentPlan,
-                "assessment": SpecialAssessment,
-                "county": CountyFile,
-                "settlement": Settlement,
-                "letter_batch": LetterBatch,
-                "letter": Letter,
-            }.items()
-        },
-        "parcel_twin": [village.parcel("01").pk],
-        "parcel_void": ["facts", ParcelFacts.objects.first().pk],
-        "attachment": [Attachment.objects.first().pk],
-        "parcel|account|collect": [village.parcel("1").pk],
-        "roll_import": [RollImport.objects.last().pk],
-        "rate": [RateSchedule.objects.first().pk],
-        "special_charge": [SpecialCharge.objects.last().pk],
-        "run": [village.run("2026-Q1").pk],
-        "mailing": [Mailing.objects.first().pk],
-        "bill": [village.bill("1", "2026-Q1").pk],
-        "report": ["erus"],
-        "user": [village.clerk.pk],
-        "job": [Job.objects.first().pk],
-        "setting_void": [Setting.objects.last().pk],
-        "settings_group": ["letterhead"],
-        "class_edit": ["multifamily"],
-    }
-    found = {}
-    for pattern in patterns():
-        if not pattern.name.startswith(OWN_ACCOUNT):
-            given = (
-                next(v for start, v in arguments.items() if re.match(start, pattern.name))
-                if pattern.pattern.converters
-                else []
-            )
-            found[pattern.name] = reverse(pattern.name, args=given)
-    return found
-
-
-def test_each_role_reaches_its_own_pages_and_no_others(busy):
-    found = addresses(busy)
-    for role in [*Role.values, None]:
-        client = busy.browser(UserFactory(roles=[role] if role else []))
+def test_every_url_and_endpoint_as_every_role_an_owner_another_owner_and_a_stranger(busy):
+    found, actions = addresses(busy), {p.name for p in patterns() if "post" in getattr(p.callback, "actions", ())}
+    clients = {role: busy.browser(UserFactory(roles=[role])) for role in Role.values}
+    clients |= {"owner": busy.owner.client, "another owner": Owner(busy, "E1-0").client, "stranger": Client()}
+    clients["no role"] = busy.browser(UserFactory())
+    wrong = []
+    for who, client in clients.items():
         for name, address in found.items():
-            allowed = next((roles for start, roles in ONLY.items() if re.match(start, name)), STAFF)
-            is_member = role in ("commission", "board")
+            refusal = expected(name, who)
             # What all staff may read is opened only by the role that may do least.
-            if name == "deadline_feed" or (role in STAFF and allowed >= STAFF and role != "auditor"):
+            if not refusal and who in STAFF - {"auditor"} and not any(expected(name, role) for role in STAFF):
                 continue
-            if name in BY_RECORD and role not in STAFF:
-                assert client.get(address).status_code == (200 if name == "own_account" else 404), (role, name)
-            elif is_member and name in ("case", "meeting", "meeting_packet"):
-                assert client.get(address).status_code == (200 if role == "commission" else 404), (role, name)
-            elif role in allowed:
-                assert client.get(address).status_code in (200, 302, 405), (role, name)
+            posted = partial(
+                client.post,
+                address,
+                {"no such field": ""},
+                content_type="application/json",
+                headers={"Idempotency-Key": "k"},
+            )
+            if name in actions or name == "token_revoke":
+                got = {posted().status_code}
+            elif refusal and not name.startswith("api_") and name != "deadline_feed":
+                got = {client.get(address).status_code, client.post(address).status_code}
             else:
-                assert (client.get(address).status_code, client.post(address).status_code) == (403, 403), (role, name)
-
-
-def test_a_stranger_is_sent_to_sign_in_from_every_page(busy):
-    found = addresses(busy)
-    assert Client().get(found.pop("deadline_feed")).status_code == 404
-    for address in found.values():
-        assert Client().get(address).url.startswith("/accounts/login/"), address
-    for address in ("/accounts/2fa/", "/accounts/2fa/totp/activate/", "/accounts/password/change/"):
+                got = {client.get(address).status_code}
+            if not (got == {refusal} if refusal else got <= {200, 302, 400, 405}):
+                wrong.append((who, name, refusal, got))
+    assert wrong == []
+    for address in (found["cases"], "/accounts/2fa/", "/accounts/2fa/totp/activate/", "/accounts/password/change/"):
         assert Client().get(address).url.startswith("/accounts/login/"), address
 
 
@@ -170,7 +116,7 @@ def test_a_view_that_names_no_permission_is_refused(busy, monkeypatch):
 
 
 def test_nonsense_in_an_address_or_a_form_is_never_an_error_page(busy):
-    client = busy.browser(UserFactory(roles=Role.values))
+    client = busy.everyone()
     nonsense = dict.fromkeys(
         ["q", "sort", "page", "export", "kind", "on", "date", "period", "show", "preview"], "\x00'<é9"
     )
@@ -182,7 +128,7 @@ def test_nonsense_in_an_address_or_a_form_is_never_an_error_page(busy):
 
 
 def test_no_pages_query_count_grows_with_its_rows(busy):
-    client = busy.browser(UserFactory(roles=Role.values))
+    client = busy.everyone()
 
     def counts():
         pages = {

@@ -41,12 +41,12 @@ class Person:
             self.press(name)
         return started.value.path().read_bytes()
 
-    def check(self, name):
+    def check(self, name, widths=(375, 1200)):
         """The page meets WCAG 2.1 AA and fits a phone. With SCREENSHOTS=folder, keep a picture of it."""
         self.page.wait_for_load_state()
         results = Axe().run(self.page, options=WCAG_AA)
-        assert not results.violations_count, results.generate_report()
-        for width in (375, 1200):
+        assert not results.violations_count, f"{name}: {results.generate_report()}"
+        for width in widths:
             self.page.set_viewport_size({"width": width, "height": 800})
             assert self.page.evaluate("document.documentElement.scrollWidth") <= width, name
             if folder := os.environ.get("SCREENSHOTS"):
@@ -62,6 +62,7 @@ def person():
         page.set_default_timeout(PATIENCE)
         errors = []
         page.on("pageerror", lambda error: errors.append(error))
+        page.on("console", lambda message: "Content Security Policy" in message.text and errors.append(message.text))
         page.on("response", lambda response: response.status >= 500 and errors.append(response.url))
         yield Person(page)
         browser.close()

@@ -131,7 +131,7 @@ def test_from_a_request_through_an_appeal_to_recertification_and_revocation(pers
     person.press("APL-2026-001")
     person.check("member")
     walk.vote(
-        "2026-04-01", "It is modified", "All the stormwater goes", "exceeds no federal", **{"parcel: multiplier": "0.5"}
+        "2026-04-01", "is modified", "All the stormwater goes", "exceeds no federal", **{"parcel: multiplier": "0.5"}
     )
     assert "From Apr 1, 2026 the user charge is multiplied by 0.5" in walk.pdf("Letter on")
     walk.parcel()

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from stormwater.core.calendar import DAY, add_months, in_words, last_day
 from stormwater.core.roles import Role
-from stormwater.core.settings import Settings
+from stormwater.core.settings import SPECS, Settings
 from stormwater.core.text import count_of
 
 
@@ -77,7 +77,8 @@ class Days:
 
     def body(self, role: str, day: date) -> str:
         """The name of whoever holds a role that decides."""
-        return self.get(f"bodies.{role}", day) or Role(role).label.removesuffix(" member")
+        named = f"bodies.{role}" in SPECS and self.get(f"bodies.{role}", day)
+        return named or Role(role).label.removesuffix(" member")
 
 
 ClockSource = TypeVar("ClockSource", bound=Callable[[Days, date], Iterable[Clock]])

@@ -34,7 +34,7 @@ COLUMNS = [
     Column("parcel", "Parcel"),
     Column("who", "Whose queue"),
     Column("basis", "Set by", on_page=False),
-    Column("working", "How it is counted", sortable=False),
+    Column("working", "How it is counted", sortable=False, on_page=False),
 ]
 
 

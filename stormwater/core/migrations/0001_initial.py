@@ -71,6 +71,7 @@ class Migration(migrations.Migration):
                 ("date_joined", models.DateTimeField(default=django.utils.timezone.now, verbose_name="date joined")),
                 ("name", models.CharField(max_length=150)),
                 ("is_system", models.BooleanField(default=False)),
+                ("is_customer", models.BooleanField(default=False)),
                 ("feed_key", models.CharField(max_length=64, null=True, unique=True)),
                 (
                     "groups",

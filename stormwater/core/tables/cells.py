@@ -66,7 +66,8 @@ def read_date(text: str, *, month_first: bool = False) -> date:
     readings = {day for day in readings if EARLIEST <= day <= LATEST and (" " in plain or len(plain) == 8)}
     if len(readings) > 1:
         raise BadCell(
-            f"{quoted(text)} could be {listed(map(in_words, sorted(readings)), 'or')}. Write it as year-month-day"
+            f"{quoted(text)} could be {listed(map(in_words, sorted(readings)), 'or')}. Write it as year-month-day, "
+            "or say that the month comes first"
         )
     if not readings:
         raise BadCell(f"{quoted(text)} is not a date such as 2026-03-31")

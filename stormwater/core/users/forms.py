@@ -54,6 +54,11 @@ class NewUserForm(PasswordForm, RolesForm):
 
 
 class ChangeUserForm(RolesForm):
+    def __init__(self, *data: Any, **options: Any) -> None:
+        super().__init__(*data, **options)
+        # An owner's login has none.
+        self.fields["roles"].required = False
+
     is_active = forms.BooleanField(
         label="Can sign in", required=False, help_text="Clear this when someone leaves. Their history stays."
     )

@@ -1,4 +1,4 @@
-import secrets
+import uuid
 from collections.abc import Collection
 
 from allauth.account.models import EmailAddress
@@ -11,6 +11,7 @@ from stormwater.core import casefiles
 from stormwater.core.errors import Refusal
 from stormwater.core.models import Lock, RoleGrant, User
 from stormwater.core.roles import Permission, Role
+from stormwater.core.secrets import new_secret
 from stormwater.core.text import listed
 
 
@@ -39,6 +40,17 @@ def add_user(*, name: str, username: str, email: str, roles: Collection[str], pa
     _save(user, name, username, email, roles)
     _set_password(user, password)
     casefiles.log(None, f"Added {_described(user)}.", actor=actor)
+    return user
+
+
+@transaction.atomic
+def add_customer(*, name: str, email: str, password: str) -> User:
+    """The caller has checked a code or an invitation. Nobody has vouched for the email address."""
+    Lock.take("users")
+    user = User(is_customer=True)
+    _save(user, name, f"owner-{uuid.uuid4().hex[:12]}", email, [])
+    EmailAddress.objects.filter(user=user).update(verified=False)
+    _set_password(user, password)
     return user
 
 
@@ -73,7 +85,7 @@ def turn_off_two_factor(*, user: User, reason: str, actor: User) -> None:
 
 
 def renew_feed_key(*, user: User) -> None:
-    user.feed_key = secrets.token_urlsafe(32)
+    user.feed_key = new_secret()
     user.save(update_fields=["feed_key"])
 
 

@@ -2,6 +2,7 @@ from typing import Any
 
 from allauth.mfa.models import Authenticator
 from django.contrib import messages
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, render
@@ -45,7 +46,10 @@ def user_list(request: HttpRequest) -> HttpResponseBase:
             "roles": ", ".join(role.label for role in user.roles),
             "sign_in": "Off" if not user.is_active else "Two-factor" if user.pk in with_two_factor else "Password",
         }
-        for user in User.objects.filter(is_system=False).order_by("name").prefetch_related("role_grants")
+        for user in User.objects.filter(Q(is_customer=False) | Q(role_grants__isnull=False), is_system=False)
+        .distinct()
+        .order_by("name")
+        .prefetch_related("role_grants")
     ]
     events = Event.objects.filter(case_file=None).select_related("recorded_by")[:30]
     listing = Listing("Users", COLUMNS, rows)

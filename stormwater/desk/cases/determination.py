@@ -1,6 +1,5 @@
 """The director's one screen for a request: the parcel, the evidence, the test, the floor, the cost and the like."""
 
-from collections.abc import Iterator
 from datetime import date
 from decimal import Decimal
 from fractions import Fraction
@@ -54,21 +53,6 @@ def effect_of(case: Adjustment, multiplier: Decimal, day: date) -> Effect | None
     return Effect(multiplier, "year" if is_yearly else "quarter", now.cents, then.cents, -yearly, share, working)
 
 
-def _tests(
-    case: Adjustment, letters: list[str], customer_class: str, days: Days, day: date
-) -> Iterator[dict[str, Any]]:
-    provisions, shares = queries.provisions_on(days.settings, day), queries.shares_by_year().get(day.year)
-    for letter in letters:
-        ground = rules.GROUNDS[letter]
-        yield {
-            "ground": ground,
-            "citation": provisions.cite(letter),
-            "test": [rules.FINDINGS[name] for name in ground.test],
-            "lowest": rules.lowest(letter, shares),
-            "wrong_class": provisions.wrong_class(letter, customer_class),
-        }
-
-
 def _like(case: Adjustment, letters: set[str]) -> list[tuple[Decision, Any]]:
     decided = Decision.standing().filter(step__in=["determination", "appeal_decision"]).exclude(case=case)
     found = []
@@ -92,15 +76,15 @@ def determine(request: HttpRequest, reference: str) -> HttpResponse:
         "template": "cases/determine.html",
         "summary": summary,
         "today": today,
-        "tests": list(
-            _tests(case, sorted(letters), queries.class_name(summary.facts, days.settings, today), days, today)
-        ),
+        "tests": queries.tests_of(case, days, today),
         "bars": sorted(filter(None, map(provisions.bar, features))),
         "criteria": queries.criteria_on(today),
         "like": _like(case, letters),
         "imported": sorted(grant.multiplier for grant in imported if letters.intersection(grant.grounds)),
         "approver": (body := days.get("adjustments.approved_by", today)) and days.body(body, today),
-        "effect": None if case.asked_multiplier is None else effect_of(case, case.asked_multiplier, today + DAY),
+        "effect": None
+        if areas or case.asked_multiplier is None
+        else effect_of(case, case.asked_multiplier, today + DAY),
     }
 
     def form(*data: Any, **options: Any) -> DeterminationForm:
@@ -116,8 +100,6 @@ def determine(request: HttpRequest, reference: str) -> HttpResponse:
             return render(request, context["template"], {**context, "form": typed})
 
     def save(values: dict[str, Any]) -> str:
-        if values["outcome"] == "denied" and values["proposal"]:
-            raise Refusal("A denial has no multiplier. Clear it, or grant the request.", field="outcome")
         services.determine(adjustment=case, **values, today=today, actor=actor_of(request))
         messages.success(request, "It is recorded. Print and mail the letter.")
         return case.get_absolute_url()

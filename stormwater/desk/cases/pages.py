@@ -38,15 +38,17 @@ ACTIONS = [
     ("ask", "Ask for more", "adjustment_ask", Permission.DECIDE),
     ("review", "Keep or revoke", "adjustment_review", Permission.DECIDE),
     ("recertify", "Enter a recertification", "adjustment_recertify", Permission.FILE_CASES),
+    ("settle_area", "Determine the area", "settle_area", Permission.DECIDE),
+    ("settle_address", "Review the address", "settle_address", Permission.KEEP_MINUTES),
 ]
 COLUMNS = [
     Column("reference", "Case", link=lambda row: reverse("case", args=[row["reference"]])),
+    Column("status", "Status"),
+    Column("next_day", "Next last day", "date"),
     Column("kind", "Kind"),
     Column("parcel", "Parcel"),
     Column("customer", "Customer"),
     Column("received", "Received", "date"),
-    Column("status", "Status"),
-    Column("next_day", "Next last day", "date"),
 ]
 
 
@@ -66,7 +68,8 @@ def case_list(request: HttpRequest) -> HttpResponseBase:
             "parcel": case.parcel.number,
             "customer": case.customer,
             "received": case.received_date,
-            "status": progress.status,
+            "status": "Overdue. " * any(c.is_open(today) and c.is_past(today) for c in progress.clocks)
+            + progress.status,
             "next_day": min((c.limit.due_date for c in progress.clocks if c.is_open(today)), default=None),
         }
         for case, progress in all_cases(Days(), today)
@@ -75,8 +78,8 @@ def case_list(request: HttpRequest) -> HttpResponseBase:
     words = [squash(word) for word in asked["q"].split()]
     rows = [row for row in rows if all(word in squash(" ".join(map(str, row.values()))) for word in words)]
     rows.sort(key=lambda row: (row["next_day"] or date.max, row["reference"]))
-    empty = "None. A request or a challenge is entered from its parcel's page: find the parcel with the search box."
-    return list_page(request, "cases/list.html", Listing("Cases", COLUMNS, rows, empty), filters=filters)
+    empty = "No case matches."
+    return list_page(request, "cases/cases.html", Listing("Cases", COLUMNS, rows, empty), filters=filters)
 
 
 class Action(NamedTuple):
@@ -127,11 +130,10 @@ def case_page(request: HttpRequest, reference: str) -> HttpResponse:
         "today": today,
         "moves": moves,
         "actions": list(_actions(case, moves, user)),
-        "item": appeals.live_items().filter(case=case).last(),
-        "is_on_agenda": case.pk in appeals.coming_items(today),
+        "item": appeals.open_items().get(case.pk),
         "events": events if user.may(Permission.READ) else events.filter(is_note=False),
     }
-    if last and last.can_be_taken_back(today):
+    if last and WORKFLOWS[case.kind].take_back and last.can_be_taken_back(today):
         may = user.may(Permission.DECIDE if last.role == Role.DIRECTOR else Permission.KEEP_MINUTES)
         context["to_take_back"] = last if may else None
     if isinstance(case, Adjustment):
@@ -142,6 +144,6 @@ def case_page(request: HttpRequest, reference: str) -> HttpResponse:
         }
     elif isinstance(case, Appeal):
         context["related"] = [case.request]
-    else:
+    elif isinstance(case, Challenge):
         context["refunds"] = list(_refunds(case, today))
     return render(request, "cases/case.html", context)

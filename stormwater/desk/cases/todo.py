@@ -5,8 +5,10 @@ from datetime import date
 
 from django.urls import reverse
 
-from adjustments.queries import in_force
-from appeals.queries import live_items, waiting_for_agenda
+from adjustments.models import Adjustment
+from adjustments.queries import in_force, shares_by_year
+from appeals.queries import open_items, waiting_for_agenda
+from parcels.cases.workflows import WORKFLOWS
 from parcels.improvements import unmeasured
 from stormwater.core.calendar import DAY, in_words
 from stormwater.core.deadlines.clocks import Days
@@ -15,6 +17,9 @@ from stormwater.core.models import LetterBatch, User
 from stormwater.core.roles import Permission
 from stormwater.core.text import count_of
 from stormwater.desk.task import MOST_OF_A_KIND, Task
+
+# Written with nobody in the office to see it.
+UNASKED_LETTERS = ["recertification_due", "recertification_missed", "link_code"]
 
 
 def _first_few(tasks: list[Task], noun: str, url: str) -> Iterator[Task]:
@@ -32,22 +37,35 @@ def _clock_tasks(user: User, today: date) -> Iterator[Task]:
 
 
 def _clerks_tasks(today: date) -> Iterator[Task]:
-    waiting = {case.pk for case, _ in waiting_for_agenda(Days(), today)}
-    met = live_items().filter(meeting__meeting_date__range=(today - 60 * DAY, today))
-    for item in met.select_related("case"):
-        if not item.is_decided and (item.case_id in waiting or item.meeting.meeting_date == today):
-            detail = f"It was on the agenda of {in_words(item.meeting.meeting_date)}."
+    for item in open_items().values():
+        if (
+            item.meeting.meeting_date <= today
+            and "vote" in WORKFLOWS[item.case.kind].cases().model.MOVES[item.case.stage]
+        ):
+            detail = (
+                f"If the meeting of {in_words(item.meeting.meeting_date)} did not decide it, take it off that agenda."
+            )
             yield Task(f"Record the vote on {item.case}", item.meeting.get_absolute_url(), detail)
-    if waiting:
-        yield Task(f"Put {count_of(len(waiting), 'case')} on an agenda", reverse("meetings"))
-    for batch in LetterBatch.objects.filter(print_file="", letters__kind__startswith="recertification").distinct():
+    if waiting := len(list(waiting_for_agenda(Days(), today))):
+        yield Task(f"Put {count_of(waiting, 'case')} on an agenda", reverse("meetings"))
+    for batch in LetterBatch.objects.filter(print_file="", letters__kind__in=UNASKED_LETTERS).distinct():
         yield Task(f"Print and mail: {batch.title}", batch.get_absolute_url())
+
+
+def _budget_tasks(today: date) -> Iterator[Task]:
+    """From December for the year ahead, since grants stop on January 1 without it."""
+    if Adjustment.objects.exists():
+        for year in sorted({today.year, (today + 31 * DAY).year} - shares_by_year().keys()):
+            url = f"{reverse('budget_add')}?year={year}"
+            yield Task(f"Enter the budget shares for {year}", url, "Most adjustments cannot be granted without them.")
 
 
 def case_tasks(user: User, today: date) -> Iterator[Task]:
     yield from _first_few(list(_clock_tasks(user, today)), "deadline", reverse("deadlines"))
     if user.may(Permission.KEEP_MINUTES):
         yield from _clerks_tasks(today)
+    if user.may(Permission.KEEP_BUDGET):
+        yield from _budget_tasks(today)
     if user.may(Permission.DECIDE):
         flagged = [
             Task(f"Review the adjustment on parcel {f.adjustment.parcel}", f.adjustment.get_absolute_url(), f.flags[0])

@@ -1,0 +1,55 @@
+"""What an owner's answers say about their chances, before they ask. Only the director decides."""
+
+from datetime import date
+from typing import NamedTuple
+
+from adjustments.rules import GROUNDS, Feature, Provisions
+
+FACILITIES = {
+    "none": "No",
+    "voluntary": "Yes. It was built by choice",
+    "required": "Yes. A permit or a regulation required it",
+    "natural": "There is a natural wetland, lake or floodplain",
+    "old": "There is a pond or basin from before {cutoff}",
+}
+# Where the water goes, and the ground that this could be.
+OUTLETS = {
+    "street": ("To the street, a village sewer or a neighbour's land, or I do not know", ""),
+    "stream": ("Straight into a stream, crossing nobody else's land", "C"),
+    "permit": ("Straight into a stream, and I hold or have applied for a discharge permit", "D"),
+    "district": ("Straight into a sewer or channel of the sewerage district (MMSD)", "E"),
+    "easement": ("Into a village sewer in an easement on my land, and from there straight into a stream", "F"),
+}
+
+
+class Outlook(NamedTuple):
+    grounds: list[str]
+    findings: list[str]
+
+
+def screen(*, facility: str, outlet: str, is_all: bool, customer_class: str, provisions: Provisions) -> Outlook:
+    grounds, findings = [], []
+    if facility != "none" and "B" in provisions.grounds:
+        required = "a permit or a regulation" if facility == "required" else ""
+        built = date.min if facility == "old" else date.max
+        if provisions.bar(Feature(0, "It", facility == "natural", True, built, required)):
+            cited = provisions.cite("I" if required else "J")
+            findings.append(f"A required facility, a natural feature or an old pond earns no adjustment ({cited}).")
+        else:
+            grounds.append("B")
+            findings.append(
+                "Your facility may qualify if you maintain it, and if it lessens the village's cost "
+                f"({provisions.cite('B')})."
+            )
+    if (letter := OUTLETS[outlet][1]) in provisions.grounds:
+        if wrong := provisions.wrong_class(letter, customer_class):
+            findings.append(wrong)
+        else:
+            grounds.append(letter)
+            findings.append(f"{GROUNDS[letter].title} may qualify ({provisions.cite(letter)}).")
+            if not is_all:
+                findings.append(
+                    f"The director may look at the part that drains there by itself ({provisions.cite('G')}). Say how "
+                    "many square feet of roof and pavement it has."
+                )
+    return Outlook(grounds, findings)

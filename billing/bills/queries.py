@@ -1,0 +1,19 @@
+from django.db.models import BigIntegerField, OuterRef, QuerySet, Subquery, Sum
+from django.db.models.functions import Coalesce
+
+from billing.bills.models import NET_CENTS, Bill
+from billing.ledger.models import Allocation
+from parcels.rules import Channel
+
+
+def with_charge_unpaid() -> QuerySet[Bill]:
+    """Bills that are collected here, and whose charge is not wholly settled."""
+    allocations = Allocation.objects.filter(bill=OuterRef("pk"), is_penalty=False).order_by().values("bill")
+    settled = Coalesce(
+        Subquery(allocations.annotate(total=Sum("cents")).values("total")), 0, output_field=BigIntegerField()
+    )
+    return (
+        Bill.objects.filter(channel=Channel.BILL, cancelled_date=None)
+        .alias(settled=settled)
+        .filter(settled__lt=NET_CENTS)
+    )

@@ -1,0 +1,61 @@
+"""Who, outside the office, may see a parcel's account and act for it. It follows the owner, not the land."""
+
+import base64
+from collections.abc import Sequence
+from datetime import date, datetime
+
+from django.db.models import QuerySet
+from django.utils.crypto import constant_time_compare, salted_hmac
+
+from parcels.models import Access, Ownership, Parcel
+from stormwater.core.errors import Forbidden
+from stormwater.core.models import User
+from stormwater.core.roles import Permission
+from stormwater.core.text import squash
+
+# Crockford's base 32, which has no letter that can be taken for a digit.
+_ALPHABET = bytes.maketrans(b"ABCDEFGHIJKLMNOPQRSTUVWXYZ234567", b"0123456789ABCDEFGHJKMNPQRSTVWXYZ")
+_MISREAD = str.maketrans("OIL", "011")
+
+
+def live_accesses() -> QuerySet[Access]:
+    """An agent's ends with the access of the owner who named them."""
+    return Access.standing().filter(ownership__voided_at=None, agent_of__voided_at=None, user__is_active=True)
+
+
+def require_for(actor: User, permission: Permission, parcel_id: int, ownership_id: int | None) -> bool:
+    """Staff with the permission, or that owner or their agent. Says whether it is the customer."""
+    if actor.may(permission):
+        return False
+    if not live_accesses().filter(user=actor, parcel=parcel_id, ownership=ownership_id).exists():
+        if not actor.is_customer:
+            actor.require(permission)
+        raise Forbidden("Only the owner, or the owner's agent, can do this.")
+    return True
+
+
+def owners_of(parcel: Parcel) -> list[Ownership]:
+    """Oldest first. It reads `parcel.ownerships`, which may be prefetched."""
+    return [row for row in parcel.ownerships.all() if not row.voided_at]
+
+
+def whose(owners: Sequence[Ownership], day: date, recorded_at: datetime | None = None) -> int | None:
+    """The ownership that a bill, payment or letter belongs to: the one on its day, as known when it was made.
+
+    So a sale that is entered late does not hand the buyer what was addressed to the seller.
+    """
+    known = [row for row in owners if row.effective_date <= day and (not recorded_at or row.recorded_at <= recorded_at)]
+    return known[-1].pk if known else None
+
+
+def code_of(parcel: Parcel, ownership_id: int | None) -> str:
+    """Sixty bits that only this installation's secret key can make. Nothing is stored, so nothing can leak."""
+    message = f"{parcel.pk}:{ownership_id}:{parcel.code_version}"
+    digest = salted_hmac("link code", message, algorithm="sha256").digest()
+    code = base64.b32encode(digest)[:12].translate(_ALPHABET).decode()
+    return f"{code[:4]}-{code[4:8]}-{code[8:]}"
+
+
+def is_code_of(typed: str, parcel: Parcel, ownership_id: int | None) -> bool:
+    plain = squash(typed).upper().translate(_MISREAD)
+    return constant_time_compare(plain, code_of(parcel, ownership_id).replace("-", ""))

@@ -1,0 +1,227 @@
+"""Runs, bills, ledger entries and reports."""
+
+from datetime import date
+from typing import Any
+
+from django.http import Http404, HttpResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from billing.bills import documents
+from billing.bills.rules import Period
+from billing.models import Bill, BillLine, Entry, Run, RunItem
+from billing.reports.catalog import REPORTS
+from billing.runs import services
+from stormwater.api.base import Resource, act, documented
+from stormwater.api.fields import Day, Input, Money, PeriodField, Query, Text, quantity, whole
+from stormwater.api.parcels import JobSerializer
+from stormwater.core import jobs
+from stormwater.core.access import SIGNED_IN
+from stormwater.core.errors import Refusal
+from stormwater.core.pdf import pdf_response
+from stormwater.core.roles import Permission
+
+
+class RunSerializer(serializers.ModelSerializer):
+    job = JobSerializer(allow_null=True)
+
+    class Meta:
+        model = Run
+        fields = ["id", "period", "status", "preview_number", "job"]
+
+
+class ItemSerializer(serializers.ModelSerializer):
+    parcel_number = serializers.CharField(source="parcel.number")
+    erus = quantity(allow_null=True)
+    amount = Money(source="cents", allow_null=True)
+
+    class Meta:
+        model = RunItem
+        fields = [
+            "parcel",
+            "parcel_number",
+            "status",
+            "customer_class",
+            "channel",
+            "erus",
+            "amount",
+            "reason",
+            "caution",
+            "is_posted",
+        ]
+
+
+class RunQuery(Query):
+    period = Text(required=False)
+    status = serializers.ChoiceField(Run.Status.choices, required=False)
+
+
+class ItemQuery(Query):
+    status = serializers.ChoiceField(["billed", "excused", "held"], required=False)
+
+
+class Preview(Input):
+    period = PeriodField(help_text="Such as 2026-Q1, or 2027.")
+
+
+class Posting(Input):
+    preview_number = whole(help_text="Of the preview that you read, so that a newer one is not posted unseen.")
+    bill_date = Day(required=False, help_text="Today, or an earlier day.")
+
+
+@documented
+class Runs(Resource):
+    """Billing runs. Previewing and posting are jobs: read the run again until its status is previewed or posted."""
+
+    needs = {
+        **dict.fromkeys(["list", "retrieve", "register"], Permission.READ),
+        **dict.fromkeys(["preview", "post_bills"], Permission.RUN_BILLING),
+    }
+    serializer_class, query, queryset = RunSerializer, RunQuery, Run.objects.select_related("job").order_by("pk")
+
+    @act(Preview, {202: RunSerializer}, detail=False)
+    def preview(self, *, period: Period) -> Response:
+        """Preview a period, or refresh its preview."""
+        run, job = services.start_preview(period=period, day=self.today, actor=self.actor)
+        jobs.send(job)
+        return self.one(run, 202)
+
+    @act(Posting, {202: RunSerializer}, moves_money=True)
+    def post_bills(self, run: Run, *, preview_number: int, bill_date: date | None = None) -> Response:
+        """Approve a preview and post it."""
+        if bill_date and bill_date > self.today:
+            raise Refusal("It cannot be later than today.", field="bill_date")
+        day = bill_date or self.today
+        jobs.send(services.approve_run(run=run, preview_number=preview_number, bill_date=day, actor=self.actor))
+        return self.one(run, 202)
+
+    @extend_schema(responses=ItemSerializer(many=True), parameters=[ItemQuery])
+    @action(detail=True)
+    def register(self, request: Request, **lookup: Any) -> Response:
+        """What the run does with each parcel."""
+        items = self.get_object().items.filter(**self.asked(ItemQuery)).select_related("parcel")
+        return self.page_of(items.order_by("parcel__sort_key", "pk"), ItemSerializer)
+
+
+class LineSerializer(serializers.ModelSerializer):
+    erus, multiplier = quantity(allow_null=True), quantity()
+    amount = Money(source="cents")
+
+    class Meta:
+        model = BillLine
+        fields = ["kind", "description", "start_date", "end_date", "erus", "multiplier", "amount", "working"]
+
+
+class BillSerializer(serializers.ModelSerializer):
+    parcel = serializers.IntegerField(source="account.parcel_id")
+    due_date = serializers.DateField(allow_null=True)
+    amount, refund = Money(source="cents"), Money(source="refund_cents")
+    previous_balance = Money(source="previous_balance_cents")
+    lines = LineSerializer(many=True)
+
+    class Meta:
+        model = Bill
+        fields = [
+            "id", "number", "kind", "parcel", "parcel_number", "run", "period", "channel", "bill_date", "due_date",
+            "cancelled_date", "addressee", "address", "amount", "refund", "previous_balance", "lines",
+        ]  # fmt: skip
+
+
+class BillQuery(Query):
+    parcel = whole(required=False, source="account__parcel")
+    run = whole(required=False)
+    period, number = Text(required=False), Text(required=False)
+    since, until = Day(required=False, source="bill_date__gte"), Day(required=False, source="bill_date__lte")
+
+
+@documented
+class Bills(Resource):
+    """Bills, with the working of each line. An owner gets only their own."""
+
+    needs = dict.fromkeys(["list", "retrieve", "pdf"], SIGNED_IN)
+    serializer_class, query, queryset = BillSerializer, BillQuery, documents.printable().order_by("pk")
+
+    def get_queryset(self) -> Any:
+        rows = super().get_queryset()
+        return rows if self.held is None else rows.filter(pk__in=[bill.pk for h in self.held for bill in h.bills])
+
+    @extend_schema(responses={(200, "application/pdf"): OpenApiTypes.BINARY})
+    @action(detail=True)
+    def pdf(self, request: Request, **lookup: Any) -> HttpResponse:
+        """The bill as it was printed, without its portal code."""
+        if not (bill := self.get_object()).run_id:
+            raise Http404
+        return pdf_response(documents.bill_pdf(bill, self.today), f"bill-{bill.number}")
+
+
+class EntrySerializer(serializers.ModelSerializer):
+    parcel = serializers.IntegerField(source="account.parcel_id", allow_null=True)
+    amount = Money(source="cents")
+    recorded_by = serializers.CharField(source="recorded_by.name")
+
+    class Meta:
+        model = Entry
+        fields = [
+            "id", "kind", "parcel", "bill", "debit", "credit", "amount", "memo", "effective_date", "booked_date",
+            "reverses", "recorded_by",
+        ]  # fmt: skip
+
+
+class EntryQuery(Query):
+    parcel, bill = whole(required=False, source="account__parcel"), whole(required=False)
+    kind = serializers.ChoiceField(Entry.Kind.choices, required=False)
+    since, until = Day(required=False, source="effective_date__gte"), Day(required=False, source="effective_date__lte")
+
+
+@documented
+class Entries(Resource):
+    """The ledger. An entry never changes: a mistake has a later entry that `reverses` it."""
+
+    needs = {"list": Permission.READ, "retrieve": Permission.READ}
+    serializer_class, query = EntrySerializer, EntryQuery
+    queryset = Entry.objects.select_related("account", "recorded_by").order_by("pk")
+
+
+class ReportSerializer(serializers.Serializer):
+    name, title, about, takes = (serializers.CharField() for _ in range(4))
+
+
+class ReportQuery(Query):
+    date, period = Day(required=False), PeriodField(required=False)
+
+
+class ReportPage(serializers.Serializer):
+    count = serializers.IntegerField()
+    next, previous = serializers.URLField(allow_null=True), serializers.URLField(allow_null=True)
+    results = serializers.ListField(child=serializers.DictField(child=serializers.CharField()))
+
+
+@documented
+class Reports(Resource):
+    """The reports that `report NAME` writes, with the same columns."""
+
+    needs = {"list": Permission.READ, "retrieve": Permission.READ}
+    serializer_class, lookup_field, lookup_value_regex = ReportSerializer, "name", "[a-z-]+"
+
+    def list(self, request: Request) -> Response:
+        self.asked()
+        return self.page_of([*REPORTS.values()])
+
+    @extend_schema(
+        responses=ReportPage,
+        parameters=[ReportQuery, OpenApiParameter("name", str, OpenApiParameter.PATH, enum=[*REPORTS])],
+    )
+    def retrieve(self, request: Request, **lookup: Any) -> Response:
+        if not (report := REPORTS.get(lookup["name"])):
+            raise Http404
+        asked = self.asked(ReportQuery)
+        if asked.keys() - {report.takes} or (report.takes == "period" and not asked):
+            raise Refusal(f"This report takes a {report.takes}, and only that.", field=report.takes)
+        listing = report.build(asked.get(report.takes, self.today))
+        columns = [column for column in listing.columns if column.in_files]
+        rows = self.paginate_queryset(listing.rows)
+        return self.get_paginated_response([{c.key: c.plain(c.of(row)) for c in columns} for row in rows])

@@ -1,0 +1,144 @@
+"""What the cases resource gives and takes."""
+
+from typing import Any
+
+from rest_framework import serializers
+
+from adjustments.grants import Proposal
+from adjustments.rules import FINDINGS, GROUNDS
+from adjustments.services import OUTCOMES
+from appeals import meetings
+from appeals.models import Meeting
+from parcels.cases.forms import LONGEST_STATEMENT
+from parcels.cases.models import Decision
+from parcels.cases.workflows import WORKFLOWS
+from parcels.models import Facility, Parcel
+from stormwater.api.fields import Day, Id, Input, Money, Query, Text, multiplier, whole
+
+
+class ClockSerializer(serializers.Serializer):
+    kind, title = serializers.CharField(), serializers.CharField()
+    due_date = serializers.DateField(source="limit.due_date")
+    working = serializers.CharField(source="limit.working")
+    is_legal = serializers.BooleanField(source="limit.is_legal", help_text="False for the office's own target.")
+
+
+class DecisionSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Decision
+        fields = [
+            "id",
+            "step",
+            "decider",
+            "outcome",
+            "summary",
+            "reasons",
+            "vote",
+            "decided_date",
+            "mailed_date",
+            "appealed_date",
+        ]
+
+
+class FileSerializer(serializers.Serializer):
+    id, name = serializers.IntegerField(), serializers.CharField()
+
+
+class AreaSerializer(FileSerializer):
+    ground, impervious_sqft = serializers.CharField(), serializers.CharField()
+
+
+class CaseSerializer(serializers.Serializer):
+    reference, kind, customer, statement, status = (serializers.CharField() for _ in range(5))
+    parcel = serializers.IntegerField(source="parcel_id")
+    received_date = serializers.DateField()
+    is_open = serializers.BooleanField()
+    deadlines = ClockSerializer(many=True)
+    decisions = DecisionSerializer(many=True, source="decided")
+    attachments = FileSerializer(many=True)
+    drainage_areas = AreaSerializer(many=True)
+
+
+class CaseQuery(Query):
+    parcel = whole(required=False)
+    kind = serializers.ChoiceField([*WORKFLOWS], required=False)
+    since, until = Day(required=False, source="received_date__gte"), Day(required=False, source="received_date__lte")
+
+
+def _files(**options: Any) -> serializers.ListField:
+    return serializers.ListField(child=serializers.FileField(), help_text="As multipart/form-data.", **options)
+
+
+class Evidence(Input):
+    attachments = _files(allow_empty=False)
+    description = Text(required=False)
+
+
+class Paper(Input):
+    received_date = Day(required=False, help_text="Today by default. Only staff may give an earlier day.")
+    statement = Text(LONGEST_STATEMENT)
+    attachments = _files(required=False)
+
+
+class AdjustmentRequest(Paper):
+    parcel = Id(queryset=Parcel.objects.all())
+    grounds = serializers.ListField(child=serializers.ChoiceField([*GROUNDS]), allow_empty=False, max_length=10)
+    facilities = serializers.ListField(child=Id(queryset=Facility.standing()), required=False, max_length=50)
+    asked_multiplier = multiplier(required=False)
+
+
+class ChallengeRequest(Paper):
+    bill = whole()
+    asserted_amount = Money(source="asserted_cents")
+    paid_date = Day(required=False, help_text="For a charge paid on the tax bill, with proof attached.")
+
+
+class Completion(Input):
+    complete_date = Day(help_text="The day that the last of the materials was received.")
+
+
+class Portion(Input):
+    area = whole(required=False, help_text="A drainage area's id. Without it, the whole parcel.")
+    ground, multiplier = serializers.ChoiceField([*GROUNDS]), multiplier()
+
+
+class Ruled(Input):
+    reasons = Text(LONGEST_STATEMENT)
+    mailed_date = Day(required=False)
+    multipliers = serializers.ListField(child=Portion(), required=False, max_length=50)
+    findings = serializers.ListField(child=serializers.ChoiceField([*FINDINGS]), required=False, max_length=20)
+    start_date = Day(required=False)
+
+    def validate(self, values: dict[str, Any]) -> dict[str, Any]:
+        given = values.pop("multipliers", [])
+        portions = {portion.get("area"): (portion["ground"], portion["multiplier"]) for portion in given}
+        if len(portions) < len(given):
+            raise serializers.ValidationError({"multipliers": ["Give each area once."]})
+        proposal = Proposal(portions, values.pop("findings", ()), values.pop("start_date", None))
+        return {**values, "proposal": proposal if portions else None}
+
+
+class Determination(Ruled):
+    outcome = serializers.ChoiceField([*OUTCOMES])
+
+
+class VoteTaken(Ruled):
+    outcome = serializers.ChoiceField(sorted({outcome for kind in meetings.OUTCOMES.values() for outcome in kind}))
+    ayes, noes, abstentions = whole(max_value=25), whole(max_value=25, default=0), whole(max_value=25, default=0)
+    refund = Money(source="refund_cents", required=False)
+
+
+class Placing(Input):
+    meeting = Id(queryset=Meeting.standing())
+    is_hearing = serializers.BooleanField()
+
+
+class MeetingSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Meeting
+        fields = ["id", "body", "meeting_date", "start_time", "place"]
+
+
+class Call(Input):
+    body = serializers.ChoiceField(["commission", "board"])
+    meeting_date, start_time, place = Day(), serializers.TimeField(), Text()

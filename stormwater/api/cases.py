@@ -1,0 +1,162 @@
+"""Cases and meetings."""
+
+from collections import defaultdict
+from typing import Any
+
+from django.http import FileResponse
+from django.shortcuts import get_object_or_404
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from adjustments import services as adjustments
+from adjustments.models import Adjustment, DrainageArea
+from appeals import meetings, queries
+from appeals.challenges import challenge_charge
+from appeals.filing import file_appeal
+from appeals.models import Meeting
+from billing.models import Bill
+from parcels.cases.models import Case
+from parcels.cases.services import Filing, add_evidence
+from parcels.cases.workflows import all_cases, load_case
+from stormwater.api import case_shapes as shapes
+from stormwater.api.base import Resource, act, documented
+from stormwater.api.case_shapes import CaseSerializer
+from stormwater.core.access import SIGNED_IN
+from stormwater.core.deadlines.clocks import Days
+from stormwater.core.errors import Refusal
+from stormwater.core.models import Attachment
+from stormwater.core.roles import Permission
+
+
+@documented
+class Cases(Resource):
+    """Adjustments, appeals, challenges and owners' reports. An owner gets their own, and a member their body's."""
+
+    needs = {
+        # The services let staff file for anyone, and a customer for themselves.
+        **dict.fromkeys(
+            ["list", "retrieve", "attachment", "request_adjustment", "challenge", "appeal", "attach"], SIGNED_IN
+        ),
+        **dict.fromkeys(["mark_complete", "determine"], Permission.DECIDE),
+        **dict.fromkeys(["put_on_agenda", "record_vote"], Permission.KEEP_MINUTES),
+    }
+    serializer_class, query, queryset = CaseSerializer, shapes.CaseQuery, Case.objects.order_by("pk")
+    lookup_field, lookup_value_regex = "reference", "[A-Z]{3}-[0-9]{4}-[0-9]{3,9}"
+    field_names = {
+        "asserted_cents": "asserted_amount",
+        "refund_cents": "refund",
+        "ground": "multipliers",
+        "multiplier": "multipliers",
+    }
+
+    def get_queryset(self) -> Any:
+        rows = super().get_queryset()
+        if self.held is None:
+            return rows
+        own = [pk for held in self.held for pk in held.cases().values_list("pk", flat=True)]
+        return rows.filter(pk__in=[*own, *queries.before_member(self.actor, self.today)])
+
+    def complete(self, rows: Any) -> Any:
+        ids, files, areas, cases = [case.pk for case in rows], defaultdict(list), defaultdict(list), {}
+        for file in Attachment.standing().filter(case_file__case__in=ids).order_by("pk"):
+            files[file.case_file_id].append(file)
+        for area in DrainageArea.standing().filter(adjustment__in=ids).order_by("pk"):
+            areas[area.adjustment_id].append(area)
+        for case, progress in all_cases(Days(), self.today, pk__in=ids):
+            case.status, case.is_open = progress.status, progress.is_open
+            case.deadlines = [clock for clock in progress.clocks if clock.is_open(self.today)]
+            case.attachments, case.drainage_areas = files[case.case_file_id], areas[case.pk]
+            cases[case.pk] = case
+        return [cases[pk] for pk in ids]
+
+    @property
+    def by(self) -> dict[str, Any]:
+        return {"today": self.today, "actor": self.actor}
+
+    def _filing(self, values: dict[str, Any]) -> Filing:
+        given = {name: values.pop(name) for name in Filing._fields if name in values}
+        return Filing(**{"received_date": self.today, **given})
+
+    def _adjustment(self, case: Case) -> Adjustment:
+        if not isinstance(found := load_case(case), Adjustment):
+            raise Refusal(f"{case} is not a request for an adjustment.")
+        return found
+
+    @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
+    @action(detail=True, url_path="attachments/(?P<id>[0-9]{1,18})")
+    def attachment(self, request: Request, id: str, **lookup: Any) -> FileResponse:
+        """One of its attachments."""
+        found = get_object_or_404(Attachment.standing(), pk=id, case_file=self.get_object().case_file_id)
+        return FileResponse(found.file.open(), as_attachment=True, filename=found.name)
+
+    @act(shapes.AdjustmentRequest, {201: CaseSerializer}, detail=False, has_files=True)
+    def request_adjustment(self, **values: Any) -> Response:
+        """File a request for an adjustment."""
+        return self.one(adjustments.request_adjustment(filing=self._filing(values), **values, **self.by), 201)
+
+    @act(shapes.ChallengeRequest, {201: CaseSerializer}, detail=False, has_files=True)
+    def challenge(self, *, bill: int, **values: Any) -> Response:
+        """File a challenge to a charge that was paid under protest."""
+        found = Bill.objects.filter(pk=bill).first()
+        held = next((held for held in self.held or () if found in held.challengeable), None)
+        if not (held or self.actor.is_customer):
+            self.actor.require(Permission.FILE_CASES)
+        if found is None or (self.held is not None and not held):
+            raise Refusal("There is no such bill.", field="bill")
+        payer, filing = held.access.ownership if held else None, self._filing(values)
+        return self.one(challenge_charge(bill=found, filing=filing, ownership=payer, **values, **self.by), 201)
+
+    @act(shapes.Paper, CaseSerializer, has_files=True)
+    def appeal(self, case: Case, **values: Any) -> Response:
+        """Appeal its latest decision that has an appeal. The answer is the case that the appeal goes on."""
+        if not (decisions := [decision for decision in case.decided if decision.appeal_to]):
+            raise Refusal(f"{case} has no decision that can be appealed.")
+        return self.one(file_appeal(decision=decisions[-1], filing=self._filing(values), **self.by))
+
+    @act(shapes.Evidence, CaseSerializer, has_files=True)
+    def attach(self, case: Case, **values: Any) -> Response:
+        """Add evidence."""
+        add_evidence(case=case, **values, **self.by)
+        return self.one(case)
+
+    @act(shapes.Completion, CaseSerializer)
+    def mark_complete(self, case: Case, **values: Any) -> Response:
+        """Start the director's time to decide."""
+        adjustments.mark_complete(adjustment=self._adjustment(case), **values, **self.by)
+        return self.one(case)
+
+    @act(shapes.Determination, CaseSerializer)
+    def determine(self, case: Case, **values: Any) -> Response:
+        """Grant, deny or grant in part. Under G or H it is a recommendation."""
+        adjustments.determine(adjustment=self._adjustment(case), **values, **self.by)
+        return self.one(case)
+
+    @act(shapes.Placing, CaseSerializer)
+    def put_on_agenda(self, case: Case, **values: Any) -> Response:
+        """Put it before a meeting."""
+        meetings.put_on_agenda(case=case, **values, **self.by)
+        return self.one(case)
+
+    @act(shapes.VoteTaken, CaseSerializer, moves_money=True)
+    def record_vote(self, case: Case, **values: Any) -> Response:
+        """Record the vote of the meeting whose agenda it is on."""
+        if not (item := queries.open_items().get(case.pk)):
+            raise Refusal(f"{case} is on no agenda.")
+        meetings.record_vote(item=item, vote=meetings.Vote(**values), **self.by)
+        return self.one(case)
+
+
+@documented
+class Meetings(Resource):
+    """Meetings of the commission and the board."""
+
+    needs = {"list": Permission.READ, "retrieve": Permission.READ, "call": Permission.KEEP_MINUTES}
+    serializer_class, queryset = shapes.MeetingSerializer, Meeting.standing().order_by("pk")
+
+    @act(shapes.Call, {201: shapes.MeetingSerializer}, detail=False)
+    def call(self, **values: Any) -> Response:
+        """Enter a meeting."""
+        return self.one(meetings.call_meeting(**values, actor=self.actor), 201)

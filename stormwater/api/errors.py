@@ -1,0 +1,33 @@
+from typing import Any
+
+from django.core.exceptions import SuspiciousOperation
+from rest_framework import exceptions
+from rest_framework.response import Response
+from rest_framework.views import exception_handler
+
+from stormwater.core.errors import Forbidden, Refusal
+
+
+def _messages(detail: Any, path: str = "") -> dict[str, list[str]]:
+    if isinstance(detail, list) and not all(isinstance(item, str) for item in detail):
+        detail = dict(enumerate(detail))
+    if not isinstance(detail, dict):
+        return {path or "request": [str(item) for item in (detail if isinstance(detail, list) else [detail])]}
+    found: dict[str, list[str]] = {}
+    for name, inner in detail.items():
+        found |= _messages(inner, path if name == "non_field_errors" else f"{path}.{name}".lstrip("."))
+    return found
+
+
+def answer_error(error: Exception, context: dict[str, Any]) -> Response | None:
+    """Always `{"errors": {field: [message]}}`. What concerns no one field is under `request`."""
+    if isinstance(error, Refusal):
+        field = getattr(context["view"], "field_names", {}).get(error.field, error.field)
+        status = 403 if isinstance(error, Forbidden) else 400 if field else 409
+        return Response({"errors": _messages(str(error), field or "")}, status)
+    if isinstance(error, SuspiciousOperation):
+        return Response({"errors": _messages("The request is too large, or malformed.")}, 400)
+    if response := exception_handler(error, context):
+        is_invalid = isinstance(error, exceptions.ValidationError)
+        response.data = {"errors": _messages(response.data if is_invalid else response.data["detail"])}
+    return response

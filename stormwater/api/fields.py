@@ -1,0 +1,93 @@
+"""Values as the API writes and reads them."""
+
+import re
+from datetime import date
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from billing.bills.rules import Period
+from stormwater.core.calendar import EARLIEST, LATEST
+from stormwater.core.errors import Refusal
+from stormwater.core.money import to_dollars
+from stormwater.core.text import tidy
+
+MONEY = r"^-?[0-9]{1,9}(\.[0-9]{1,2})?$"
+
+
+@extend_schema_field({"type": "string", "pattern": MONEY, "example": "1234.50"})
+class Money(serializers.Field):
+    """Dollars as a string. A JSON number would pass through a float on its way."""
+
+    def to_representation(self, cents: int) -> str:
+        return f"{to_dollars(int(cents)):.2f}"
+
+    def to_internal_value(self, text: Any) -> int:
+        if not isinstance(text, str) or not re.fullmatch(MONEY, text):
+            raise serializers.ValidationError('Give dollars and cents as a string, such as "1234.50".')
+        dollars, _, cents = text.partition(".")
+        return int(dollars + cents.ljust(2, "0"))
+
+
+class Day(serializers.DateField):
+    def to_internal_value(self, value: Any) -> date:
+        if not EARLIEST <= (day := super().to_internal_value(value)) <= LATEST:
+            raise serializers.ValidationError(f"It must be from {EARLIEST.year} to {LATEST.year}.")
+        return day
+
+
+class Text(serializers.CharField):
+    def __init__(self, max_length: int = 200, **options: Any) -> None:
+        super().__init__(max_length=max_length, **options)
+
+    def to_internal_value(self, data: Any) -> str:
+        self.run_validators(given := super().to_internal_value(data))
+        if not (text := tidy(given)):
+            self.fail("blank")
+        return text
+
+
+class PeriodField(Text):
+    def run_validation(self, *data: Any) -> Period:
+        try:
+            return Period.parse(super().run_validation(*data))
+        except Refusal as refusal:
+            raise serializers.ValidationError(str(refusal)) from None
+
+
+@extend_schema_field({"type": "integer", "minimum": 1})
+class Id(serializers.PrimaryKeyRelatedField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(pk_field=serializers.IntegerField(min_value=1, max_value=2**62), **options)
+
+
+def quantity(**options: Any) -> serializers.DecimalField:
+    return serializers.DecimalField(max_digits=None, decimal_places=None, normalize_output=True, **options)
+
+
+def multiplier(**options: Any) -> serializers.DecimalField:
+    return serializers.DecimalField(max_digits=5, decimal_places=4, min_value=0, **options)
+
+
+def whole(**options: Any) -> serializers.IntegerField:
+    return serializers.IntegerField(min_value=0, max_value=options.pop("max_value", 2**62), **options)
+
+
+class Input(serializers.Serializer):
+    """A misspelt name is refused, since leaving it out would change the meaning."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        if hasattr(data, "keys") and (unknown := sorted(data.keys() - self.fields.keys())):
+            raise serializers.ValidationError(
+                {ascii(name[:50])[1:-1]: ["There is no such field."] for name in unknown[:20]}
+            )
+        return super().to_internal_value(data)
+
+
+class Query(Input):
+    page = whole(required=False)
+    page_size = serializers.IntegerField(required=False, min_value=1, max_value=1_000)
+
+    def validate(self, values: dict[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in values.items() if name not in ("page", "page_size")}

@@ -1,0 +1,195 @@
+"""Parcels with their ERUs, rates, and roll imports."""
+
+from datetime import date
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from billing.ledger.queries import balances
+from billing.models import RateSchedule
+from billing.rates.queries import load_law
+from parcels import numbers, queries
+from parcels.imports import services as imports
+from parcels.imports.mapping import RollMapping, read_mapping
+from parcels.models import Finding, Parcel, RollImport
+from stormwater.api.base import Resource, act, documented
+from stormwater.api.fields import Day, Input, Money, Query, Text, quantity
+from stormwater.core import jobs
+from stormwater.core.access import SIGNED_IN
+from stormwater.core.errors import Refusal
+from stormwater.core.models import Job
+from stormwater.core.money import to_decimal
+from stormwater.core.roles import Permission
+from stormwater.core.tables.reading import MOST_BYTES
+
+
+def _fact(**options: Any) -> serializers.CharField:
+    return serializers.CharField(allow_null=True, **options)
+
+
+class ParcelSerializer(serializers.Serializer):
+    id = serializers.IntegerField()
+    number = serializers.CharField()
+    owner, mailing_address, site_address, legal_description, site = _fact(), _fact(), _fact(), _fact(), _fact()
+    customer_class, channel = _fact(), _fact()
+    dwelling_units = serializers.IntegerField(allow_null=True)
+    impervious_sqft, gross_sqft = quantity(allow_null=True), quantity(allow_null=True)
+    status = serializers.CharField(help_text="chargeable, excused, held or not_on_roll.")
+    erus = quantity(allow_null=True, help_text="Null while it is held.")
+    working = serializers.ListField(child=serializers.CharField())
+    reason = serializers.CharField()
+    balance = Money()
+
+
+class OnDay(Input):
+    date = Day(
+        required=False, help_text="The day to give facts, ERUs and the balance for. For staff; today by default."
+    )
+
+
+class ParcelQuery(OnDay, Query):
+    q = Text(required=False, help_text="Part of a name, an address or a number.")
+    number = Text(required=False)
+    customer_class = Text(required=False)
+
+
+@documented
+class Parcels(Resource):
+    """Parcels, each with its ERUs and their working. An owner gets only those that they own today."""
+
+    needs = {"list": SIGNED_IN, "retrieve": SIGNED_IN}
+    serializer_class, query, queryset = ParcelSerializer, ParcelQuery, Parcel.objects.order_by("sort_key", "key")
+
+    def get_queryset(self) -> Any:
+        rows = super().get_queryset()
+        return rows if self.held is None else rows.filter(pk__in=[h.parcel.pk for h in self.held if h.is_current])
+
+    def _day(self, asked: dict[str, Any]) -> date:
+        if "date" in asked and self.held is not None:
+            raise Refusal("Only staff can ask about another day.", field="date")
+        return asked.get("date", self.today)
+
+    def _assessed(self, parcels: list[Parcel], day: date) -> list[dict[str, Any]]:
+        ids = [parcel.pk for parcel in parcels]
+        roll, owing, rows = queries.load_roll(ids, load_law()), balances(day, ids), []
+        for history in map(roll.parcels.__getitem__, ids):
+            found = roll.assess(history, day)
+            rows.append(
+                {
+                    **history.nearest(day)._asdict(),
+                    "id": history.id,
+                    "number": history.number,
+                    "channel": found.channel or None,
+                    "status": found.standing.value,
+                    "erus": None if found.erus is None else to_decimal(found.erus),
+                    "working": found.working,
+                    "reason": found.reason if self.held is None else "",
+                    "balance": owing.get(history.id, 0),
+                }
+            )
+        return rows
+
+    @extend_schema(parameters=[OnDay])
+    def retrieve(self, request: Request, **lookup: Any) -> Response:
+        return Response(ParcelSerializer(self._assessed([self.get_object()], self._day(self.asked(OnDay)))[0]).data)
+
+    def list(self, request: Request) -> Response:
+        asked, rows = self.asked(), self.get_queryset()
+        day = self._day(asked)
+        if "q" in asked:
+            rows = queries.search(rows, asked["q"])
+        if "number" in asked:
+            rows = rows.filter(key=numbers.key_of(asked["number"]))
+        if "customer_class" in asked:
+            rows = rows.alias(name=queries.fact_on("customer_class", day)).filter(name=asked["customer_class"])
+        return self.page_of(rows, complete=lambda page: self._assessed(page, day))
+
+
+class RateSerializer(serializers.ModelSerializer):
+    square_feet_per_eru = quantity(allow_null=True, help_text="Null where the ordinance fixes it.")
+
+    class Meta:
+        model = RateSchedule
+        fields = ["id", "effective_date", "resolution", "square_feet_per_eru", "dollars_per_eru", "base_dollars", "per"]
+
+
+class RateQuery(Query):
+    until = Day(required=False, source="effective_date__lte", help_text="The last of these is in force on that day.")
+
+
+@documented
+class Rates(Resource):
+    """Rate schedules, oldest first. Each holds until the next."""
+
+    needs = {"list": SIGNED_IN, "retrieve": SIGNED_IN}
+    serializer_class, query, queryset = RateSerializer, RateQuery, RateSchedule.standing()
+
+
+class JobSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Job
+        fields = ["status", "done", "total", "error"]
+
+
+class ImportSerializer(serializers.ModelSerializer):
+    job = JobSerializer(allow_null=True)
+    counts = serializers.DictField(child=serializers.IntegerField())
+
+    class Meta:
+        model = RollImport
+        fields = ["id", "name", "effective_date", "status", "counts", "job"]
+
+
+class FindingSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Finding
+        fields = ["kind", "row", "number", "detail"]
+
+
+class Upload(Input):
+    file = serializers.FileField(help_text="CSV, XLSX or XLS, sent as multipart/form-data.")
+    effective_date = Day()
+    mapping = serializers.CharField(required=False, max_length=100_000, help_text="The text of a mapping file.")
+    dry_run = serializers.BooleanField(default=False, help_text="Only check it. `apply` can follow.")
+
+
+@documented
+class Imports(Resource):
+    """Parcel files. An import is a job: read it again until its status is previewed or applied."""
+
+    needs = {
+        **dict.fromkeys(["list", "retrieve", "findings"], Permission.READ),
+        **dict.fromkeys(["upload", "apply"], Permission.IMPORT_ROLL),
+    }
+    serializer_class, queryset = ImportSerializer, RollImport.standing().select_related("job").order_by("pk")
+
+    @act(Upload, {202: ImportSerializer}, detail=False, has_files=True)
+    def upload(self, *, file: Any, effective_date: date, dry_run: bool, mapping: str = "") -> Response:
+        """Import a roll."""
+        field = "mapping"
+        try:
+            columns, field = read_mapping(mapping.encode(), "The mapping") if mapping else RollMapping(), "file"
+            if file.size > MOST_BYTES:
+                raise Refusal(f"The file is larger than the limit of {MOST_BYTES // 2**20} MB.")
+            found = imports.upload_roll(file=file, effective_date=effective_date, mapping=columns, actor=self.actor)
+        except Refusal as refusal:
+            raise Refusal(str(refusal), field=field) from None
+        jobs.send((imports.start_preview if dry_run else imports.start_applying)(roll_import=found, actor=self.actor))
+        return self.one(found, 202)
+
+    @act(Input, {202: ImportSerializer})
+    def apply(self, found: RollImport) -> Response:
+        """Apply a file that was only checked."""
+        jobs.send(imports.start_applying(roll_import=found, actor=self.actor))
+        return self.one(found, 202)
+
+    @extend_schema(responses=FindingSerializer(many=True), parameters=[Query])
+    @action(detail=True)
+    def findings(self, request: Request, **lookup: Any) -> Response:
+        """What it did, or would do, with each row."""
+        self.asked(Query)
+        return self.page_of(self.get_object().findings.order_by("pk"), FindingSerializer)

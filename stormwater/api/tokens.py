@@ -1,0 +1,46 @@
+"""Personal tokens: making them, revoking them, and signing in with one."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from stormwater.api.models import Token
+from stormwater.core import casefiles, secrets
+from stormwater.core.access import SIGNED_IN, actor_of, requires
+from stormwater.core.forms import TextField
+from stormwater.core.models import User
+
+
+def make_token(*, name: str, actor: User) -> str:
+    secret = f"sw_{secrets.new_secret()}"
+    Token.objects.create(name=name, digest=secrets.digest_of(secret), recorded_by=actor)
+    if actor.roles:
+        casefiles.log(None, f"Made the personal token “{name}”.", actor=actor)
+    return secret
+
+
+class TokenForm(forms.Form):
+    name = TextField(label="What a new token is for", max_length=80)
+
+
+@requires(SIGNED_IN)
+def token_list(request: HttpRequest) -> HttpResponse:
+    form = TokenForm(request.POST or None)
+    context: dict[str, Any] = {"title": "Personal tokens", "form": form}
+    if form.is_valid():
+        context |= {"secret": make_token(**form.cleaned_data, actor=actor_of(request)), "form": TokenForm()}
+    context["tokens"] = Token.standing().filter(recorded_by=actor_of(request)).order_by("-pk")
+    return render(request, "api/tokens.html", context)
+
+
+@requires(SIGNED_IN)
+@require_POST
+def revoke(request: HttpRequest, pk: int) -> HttpResponse:
+    token = get_object_or_404(Token.standing(), pk=pk, recorded_by=actor_of(request))
+    token.void(reason="Revoked.", actor=actor_of(request))
+    messages.success(request, f"“{token.name}” no longer works.")
+    return redirect("tokens")

@@ -1,0 +1,142 @@
+"""What an owner asks to have changed in the parcel's record, and the review of it."""
+
+from collections.abc import Sequence
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+from django.core.files import File
+from django.db import transaction
+
+from billing.bills.terms import word_terms
+from parcels.cases import services as cases
+from parcels.cases.models import Decision
+from parcels.cases.services import AnyCase, Filing, Ruling
+from parcels.models import Parcel
+from parcels.queries import facts_of, is_sold
+from parcels.services import change_facts, determine_area, lock_parcels
+from stormwater.core.calendar import in_words
+from stormwater.core.deadlines.clocks import Days
+from stormwater.core.errors import Refusal
+from stormwater.core.models import User
+from stormwater.core.money import show_number
+from stormwater.core.roles import Permission, Role
+from stormwater.core.text import one_line
+from stormwater.portal.models import DECIDED, FILED, AddressChange, AreaReport
+
+
+def _open(
+    model: type[AnyCase], parcel: Parcel, filing: Filing, text: str, role: Role, actor: User, **fields: Any
+) -> AnyCase:
+    today = filing.received_date
+    cases.require_filer(actor, parcel, cases.owner_id_on(parcel, today), filing, today)
+    cases.check_filing(filing, today=today)
+    lock_parcels([parcel.pk])
+    if model._default_manager.filter(parcel=parcel, ownership=cases.owner_id_on(parcel, today), stage=FILED).exists():
+        raise Refusal("Your earlier request is still being looked at. You can add evidence to it.")
+    case = cases.open_case(model, parcel=parcel, filing=filing, stage=FILED, days=Days(), actor=actor, **fields)
+    cases.announce(case, text, role, actor=actor)
+    cases.keep_files(case, filing.attachments, "With the request", actor=actor)
+    return case
+
+
+@transaction.atomic
+def report_area(
+    *,
+    parcel: Parcel,
+    impervious_sqft: Decimal | None,
+    statement: str,
+    attachments: Sequence[File] = (),
+    today: date,
+    actor: User,
+) -> AreaReport:
+    filing, text = (
+        Filing(today, statement, attachments=attachments),
+        "The owner says that the record of the parcel is wrong.",
+    )
+    return _open(AreaReport, parcel, filing, text, Role.DIRECTOR, actor, impervious_sqft=impervious_sqft)
+
+
+@transaction.atomic
+def request_address(*, parcel: Parcel, mailing_address: str, today: date, actor: User) -> AddressChange:
+    if mailing_address == facts_of(parcel, today).mailing_address:
+        raise Refusal("This is the address that we have.", field="mailing_address")
+    filing = Filing(today, f"{actor} ({actor.email}) asks that mail go to a new address.")
+    return _open(AddressChange, parcel, filing, filing.statement, Role.CLERK, actor, mailing_address=mailing_address)
+
+
+@transaction.atomic
+def settle_area(
+    *,
+    report: AreaReport,
+    impervious_sqft: Decimal | None,
+    effective_date: date | None,
+    reasons: str,
+    today: date,
+    actor: User,
+) -> Decision:
+    actor.require(Permission.DECIDE)
+    days = Days()
+    report = cases.begin_move(report, "settle_area", days=days, today=today)
+    summary = "The impervious area on record is not changed."
+    if impervious_sqft is not None:
+        if effective_date is None:
+            raise Refusal("Give the day that this area holds from.", field="effective_date")
+        # A shared site is measured once, on its own parcel.
+        site = Parcel.objects.filter(key=facts_of(report.parcel, effective_date).site or "").first() or report.parcel
+        determine_area(
+            parcel=site,
+            effective_date=effective_date,
+            impervious_sqft=impervious_sqft,
+            note=report.reference,
+            actor=actor,
+        )
+        summary = (
+            f"The impervious area{' of the shared site' if site != report.parcel else ''} is determined to be "
+            f"{show_number(impervious_sqft)} sq ft, from {in_words(effective_date)}. A bill that has been sent "
+            "stands unless you are sent a corrected one."
+        )
+    protest = word_terms(days.settings, today)["protest"]
+    return cases.decide(
+        report,
+        "area_decision",
+        Ruling("unchanged" if impervious_sqft is None else "changed", reasons, today, today),
+        summary=summary,
+        stage=DECIDED,
+        next_right=f"If you disagree, you can challenge a charge. {protest}" if protest else cases.NO_FURTHER_APPEAL,
+        days=days,
+        today=today,
+        actor=actor,
+    )
+
+
+@transaction.atomic
+def settle_address(*, change: AddressChange, approve: bool, reasons: str, today: date, actor: User) -> Decision:
+    """The letter goes to the old address, so that an owner hears of a change that someone else asked for."""
+    actor.require(Permission.KEEP_MINUTES)
+    days = Days()
+    change = cases.begin_move(change, "settle_address", days=days, today=today)
+    if approve and is_sold(change.parcel, change.ownership_id, today):
+        raise Refusal(
+            "The parcel has been sold since this was asked for, and its mail is the buyer's.", field="approve"
+        )
+    if approve:
+        values = {"mailing_address": change.mailing_address}
+        change_facts(parcel=change.parcel, effective_date=today, values=values, note=change.reference, actor=actor)
+    address = one_line(change.mailing_address, ", ")
+    decision = cases.decide(
+        change,
+        "address_decision",
+        Ruling("approved" if approve else "declined", reasons, today, today, Role.CLERK),
+        summary=f"Mail now goes to {address}." if approve else f"The address is not changed to {address}.",
+        stage=DECIDED,
+        next_right="If this is not what you wanted, please tell us at once.",
+        days=days,
+        today=today,
+        actor=actor,
+    )
+    if approve:
+        change.parcel.cases.filter(ownership=change.ownership_id, address=change.address).update(
+            address=change.mailing_address
+        )
+    return decision

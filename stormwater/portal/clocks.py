@@ -1,0 +1,36 @@
+"""Where an owner's report or change of address stands."""
+
+from datetime import date
+from functools import partial
+
+from parcels.cases.models import WITHDRAWN, Case
+from parcels.cases.workflows import WORKFLOWS, Progress, Workflow, clock_of, with_decisions
+from stormwater.core.deadlines.clocks import Days
+from stormwater.core.money import show_number
+from stormwater.core.roles import Role
+from stormwater.portal.models import AddressChange, AreaReport
+
+
+def _progress(kind: str, title: str, role: Role, case: Case, days: Days, day: date) -> Progress:
+    if case.stage == WITHDRAWN:
+        return Progress("Withdrawn")
+    decision = next(iter(case.decided), None)
+    limit = days.target(case.received_date, "its receipt")
+    clock = clock_of(case, kind, title, limit, role, met_date=decision and decision.decided_date)
+    return Progress(decision.outcome.capitalize() if decision else "Being looked at", not decision, [clock])
+
+
+WORKFLOWS["areareport"] = Workflow(
+    "Report of a wrong area",
+    lambda: with_decisions(AreaReport.objects.all()),
+    partial(_progress, "area_report", "Check the area", Role.DIRECTOR),
+    lambda case: [
+        ("Area said to be right", f"{show_number(sqft)} sq ft") for sqft in [case.impervious_sqft] if sqft is not None
+    ],
+)
+WORKFLOWS["addresschange"] = Workflow(
+    "Change of address",
+    lambda: with_decisions(AddressChange.objects.all()),
+    partial(_progress, "address_change", "Review the new address", Role.CLERK),
+    lambda case: [("New address", case.mailing_address)],
+)

@@ -1,0 +1,139 @@
+from typing import Any
+
+from django import forms
+
+from adjustments import screening
+from adjustments.forms import ground_choices
+from parcels.cases.forms import statement_field
+from parcels.queries import class_choices
+from stormwater.core import clock
+from stormwater.core.calendar import in_words
+from stormwater.core.forms import AttachmentsField, DateField, MoneyField, NumberField, TextField, YesOrNoField
+from stormwater.core.users.forms import PasswordForm
+
+
+class LookUpForm(forms.Form):
+    q = TextField(label="Street address or parcel number", min_length=3, max_length=100)
+
+
+class PaidForm(forms.Form):
+    paid = DateField(label="Day you paid, or will pay, under protest", required=False)
+
+
+class EstimateForm(forms.Form):
+    customer_class = forms.ChoiceField(
+        label="Kind of property", choices=lambda: class_choices(clock.today()), widget=forms.RadioSelect
+    )
+    dwelling_units = NumberField(label="Dwelling units", required=False, decimal_places=0, max_value=10_000)
+    impervious_sqft = NumberField(label="Roofs and pavement, sq ft", required=False)
+    gross_sqft = NumberField(label="The whole lot, sq ft", required=False)
+
+
+class NumberForm(forms.Form):
+    number = TextField(label="Parcel number", max_length=100)
+
+
+class CodeForm(NumberForm):
+    code = TextField(
+        label="Code", max_length=40, help_text="Twelve letters and digits, under the parcel number on your bill."
+    )
+
+
+class LoginForm(PasswordForm):
+    name = TextField(label="Your name", max_length=150)
+    email = forms.EmailField(label="Email address", max_length=254, help_text="You will sign in with it.")
+    field_order = ["number", "code", "name", "email"]
+
+
+class FirstLinkForm(LoginForm, CodeForm):
+    pass
+
+
+class AgentForm(forms.Form):
+    email = forms.EmailField(label="Your agent's email address", max_length=254)
+
+
+class CopiesForm(forms.Form):
+    wanted = YesOrNoField(label="Email me copies", choices=[("yes", "Yes"), ("no", "No")])
+
+
+class QuestionsForm(forms.Form):
+    facility = forms.ChoiceField(
+        label="Does the property have a basin, a rain garden or something else that holds stormwater?",
+        widget=forms.RadioSelect,
+    )
+    outlet = forms.ChoiceField(label="Where does its stormwater go?", widget=forms.RadioSelect)
+    is_all = YesOrNoField(label="Does all of it go there?", choices=[("yes", "All of it"), ("no", "Only part")])
+
+    def __init__(self, *data: Any, provisions: Any, **options: Any) -> None:
+        super().__init__(*data, **options)
+        cutoff = provisions.impoundments_before and in_words(provisions.impoundments_before)
+        choices = {
+            "facility": {
+                k: words.format(cutoff=cutoff) for k, words in screening.FACILITIES.items() if cutoff or k != "old"
+            },
+            "outlet": {
+                k: words for k, (words, letter) in screening.OUTLETS.items() if letter in ("", *provisions.grounds)
+            },
+        }
+        for name, options in choices.items():
+            self.fields[name].choices = options  # type: ignore[attr-defined]
+
+
+class PaperForm(forms.Form):
+    statement = statement_field("Your reasons")
+    attachments = AttachmentsField(label="Evidence", help_text="Photographs, plans or receipts.")
+
+
+class RequestForm(PaperForm):
+    grounds = forms.MultipleChoiceField(label="Grounds", choices=ground_choices, widget=forms.CheckboxSelectMultiple)
+    asked_multiplier = NumberField(
+        label="Share of the charge that you think you should pay", required=False, help_text="Such as 0.6, for 60%."
+    )
+    statement = statement_field(
+        "Describe the property's drainage", "Say where the water goes. For a basin, say when and why it was built."
+    )
+    field_order = ["grounds", "asked_multiplier"]
+
+
+class RecertifyForm(PaperForm):
+    statement = statement_field("Do those conditions still hold?", "Say what has changed, and what upkeep was done.")
+
+
+class AreaForm(PaperForm):
+    impervious_sqft = NumberField(label="Roofs and pavement by your measure, sq ft", required=False)
+    statement = statement_field("What is wrong", "Also if the kind of property or the number of dwellings is.")
+    field_order = ["impervious_sqft"]
+
+
+class AddressForm(forms.Form):
+    mailing_address = TextField(label="New mailing address", rows=3, max_length=300, help_text="With the ZIP code.")
+
+
+class ChallengeForm(PaperForm):
+    paid_date = DateField(label="Day you paid it under protest", most_days_ahead=0)
+    asserted_cents = MoneyField(label="What the charge should be, dollars")
+    statement = statement_field("All your reasons", "The ordinance asks for every one of them now.")
+    address = TextField(label="Where to write to you", rows=3, max_length=300)
+    field_order = ["paid_date", "asserted_cents"]
+
+    def __init__(self, *data: Any, is_paid_here: bool, is_owner: bool, **options: Any) -> None:
+        super().__init__(*data, **options)
+        if is_paid_here:
+            del self.fields["paid_date"]
+        else:
+            hint = "The receipt, and the letter or note that made the protest."
+            self.fields["attachments"] = AttachmentsField(label="Proof", help_text=hint, required=True)
+        if is_owner:
+            del self.fields["address"]
+
+
+class SettleAreaForm(forms.Form):
+    impervious_sqft = NumberField(label="Impervious area, sq ft", required=False, help_text="Blank leaves it as it is.")
+    effective_date = DateField(label="In effect from", required=False, most_days_ahead=366)
+    reasons = statement_field("Reasons", "These go into the letter.")
+
+
+class SettleAddressForm(forms.Form):
+    approve = YesOrNoField(label="The new address", choices=[("yes", "Use it from today"), ("no", "Do not use it")])
+    reasons = TextField(label="Reasons", max_length=500, rows=2, initial="You asked for it on our website.")

@@ -1,0 +1,129 @@
+"""What one owner may see of one parcel. Pages, downloads, emails and the API all ask here."""
+
+from collections import defaultdict
+from datetime import date, datetime
+from functools import cached_property
+from typing import Any
+
+from django.db.models import QuerySet, Sum
+
+from billing.ledger.models import Allocation, Code, Entry
+from billing.ledger.queries import net
+from billing.models import Bill, PaymentPart
+from parcels.access import live_accesses, owners_of, whose
+from parcels.cases.models import Case
+from parcels.models import Access
+from parcels.rules import Channel
+from stormwater.core.models import Letter, User
+
+# One goes to a title company, and the other would let an agent become an owner.
+NOT_FOR_THE_PORTAL = ("payoff", "link_code")
+
+
+class Holding:
+    def __init__(self, access: Access, today: date) -> None:
+        self.access, self.parcel, self.today = access, access.parcel, today
+        self.owners = owners_of(access.parcel)
+        self.is_current = self.is_ours(today)
+
+    def is_ours(self, day: date, recorded_at: datetime | None = None) -> bool:
+        return whose(self.owners, day, recorded_at) == self.access.ownership_id
+
+    @property
+    def sold_date(self) -> date | None:
+        ids = [None, *(row.pk for row in self.owners)]
+        following = self.owners[ids.index(self.access.ownership_id) :]
+        return None if self.is_current or not following else following[0].effective_date
+
+    @cached_property
+    def _all_bills(self) -> list[Bill]:
+        return list(
+            Bill.objects.filter(account__parcel=self.parcel).select_related("mailing").order_by("-bill_date", "-pk")
+        )
+
+    @cached_property
+    def bills(self) -> list[Bill]:
+        """Those that were addressed to this owner. A quarterly bill is theirs to see once it is mailed."""
+        return [
+            bill
+            for bill in self._all_bills
+            if bill.run_id
+            and self.is_ours(bill.bill_date, bill.recorded_at)
+            and bill.bill_date <= self.today
+            and (bill.channel != Channel.BILL or (bill.mailing and bill.mailing.mailed_date <= self.today))
+        ]
+
+    @cached_property
+    def annual_charges(self) -> list[Bill]:
+        """With a seller's for a year that this owner had part of: the buyer often pays that tax bill."""
+        since = self.access.ownership.effective_date if self.access.ownership else date.min
+        until = self.sold_date or date.max
+        return [
+            bill
+            for bill in self._all_bills
+            if bill.channel == Channel.TAX_ROLL
+            and not bill.cancelled_date
+            and (bill in self.bills or (bill.bill_date < until and since <= bill.service.end))
+        ]
+
+    @cached_property
+    def challengeable(self) -> list[Bill]:
+        return [bill for bill in dict.fromkeys([*self.bills, *self.annual_charges]) if not bill.cancelled_date]
+
+    def on_tax_roll(self) -> list[tuple[int, str, int]]:
+        """Arrears and assessments, by the year of the December tax bill."""
+        entries = Entry.objects.filter(
+            account__parcel=self.parcel, kind__in=[Entry.Kind.CERTIFIED, Entry.Kind.ASSESSMENT]
+        )
+        sums = entries.values_list("effective_date", "kind").annotate(cents=net(Code.DUE_FROM_TAX_ROLL))
+        return [
+            (day.year, "Arrears" if kind == Entry.Kind.CERTIFIED else "Special assessment", int(cents))
+            for day, kind, cents in sums.order_by("-effective_date")
+            if cents and self.is_ours(day)
+        ]
+
+    @cached_property
+    def payments(self) -> list[PaymentPart]:
+        """One that went wholly to another owner's bills could be either's, so neither sees it."""
+        parts = PaymentPart.objects.filter(parcel=self.parcel, query="").select_related("payment")
+        theirs = {bill.pk for bill in self._all_bills if not self.is_ours(bill.bill_date, bill.recorded_at)}
+        spent: dict[str, int] = defaultdict(int)
+        allocations = Allocation.objects.filter(bill__in=theirs).values_list("entry__key").annotate(Sum("cents"))
+        for key, cents in allocations:
+            spent[key] += int(cents)
+        return [
+            part
+            for part in parts.order_by("-payment__received_date", "-pk")
+            if (not part.voided_at or part.payment.returned_date)
+            and self.is_ours(part.payment.received_date, part.payment.recorded_at)
+            and part.bill_id not in theirs
+            and spent[part.entry_key] < part.cents
+        ]
+
+    def cases(self) -> QuerySet[Case]:
+        return Case.objects.filter(parcel=self.parcel, ownership=self.access.ownership_id)
+
+    @cached_property
+    def letters(self) -> list[Letter]:
+        files = [self.parcel.case_file_id, *self.cases().values_list("case_file", flat=True)]
+        found = (
+            Letter.standing()
+            .filter(case_file__in=files)
+            .exclude(kind__in=NOT_FOR_THE_PORTAL)
+            .defer("letterhead", "body")
+        )
+        return [
+            letter
+            for letter in found.order_by("-letter_date", "-pk")
+            if letter.case_file_id != self.parcel.case_file_id or self.is_ours(letter.letter_date, letter.recorded_at)
+        ]
+
+
+def holdings(today: date, **filters: Any) -> list[Holding]:
+    accesses = live_accesses().filter(**filters).select_related("parcel", "ownership", "user")
+    ordered = accesses.prefetch_related("parcel__ownerships").order_by("parcel__sort_key", "pk")
+    return [Holding(access, today) for access in ordered]
+
+
+def holding_of_case(user: User, case: Case, today: date) -> Holding | None:
+    return next(iter(holdings(today, user=user, parcel=case.parcel_id, ownership=case.ownership_id)), None)

@@ -1,0 +1,169 @@
+"""Getting access to a parcel, sharing it with an agent, and ending it."""
+
+from datetime import date
+from typing import NamedTuple
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.urls import reverse
+
+from parcels.access import code_of, is_code_of, live_accesses, owners_of, whose
+from parcels.letters import owner_and_address, write_letter
+from parcels.models import Access, Parcel
+from parcels.queries import numbered_like
+from parcels.services import lock_parcels
+from stormwater.core import casefiles, mail
+from stormwater.core.calendar import DAY
+from stormwater.core.errors import Forbidden, Refusal
+from stormwater.core.letters import open_batch
+from stormwater.core.models import Letter, LetterBatch, User
+from stormwater.core.roles import Permission, Role
+from stormwater.core.secrets import digest_of, new_secret
+from stormwater.core.settings import Settings
+from stormwater.core.users.services import add_customer
+from stormwater.portal.models import Invitation
+
+DAYS_BETWEEN_CODES = INVITATION_DAYS = 14
+CODE_BATCH = "Portal codes"
+
+
+class NewLogin(NamedTuple):
+    name: str
+    email: str
+    password: str
+
+
+def _user(who: User | NewLogin) -> User:
+    return who if isinstance(who, User) else add_customer(**who._asdict())
+
+
+def _grant(user: User, parcel: Parcel, ownership_id: int | None, agent_of: Access | None = None) -> Access:
+    lock_parcels([parcel.pk])
+    others = live_accesses().filter(parcel=parcel, ownership=ownership_id).select_related("user")
+    if known := others.filter(user=user).first():
+        if agent_of or not known.agent_of:
+            return known
+        known.void(reason="Linked as the owner.", actor=user)
+    others = others.exclude(user=user).filter(agent_of=None)
+    access = Access.objects.create(
+        user=user, parcel=parcel, ownership_id=ownership_id, agent_of=agent_of, recorded_by=user
+    )
+    text = (
+        f"{user} ({user.email}) now has online access to parcel {parcel}, as {'an agent' if agent_of else 'its owner'}."
+    )
+    casefiles.log(parcel.case_file, text, actor=user)
+    for other in others:
+        body = f"{text} If that is not right, please tell the village."
+        mail.write(
+            other.user,
+            key=f"linked:{access.pk}",
+            subject=f"Parcel {parcel}",
+            body=body,
+            path=reverse("portal"),
+            actor=user,
+        )
+    return access
+
+
+@transaction.atomic
+def link_parcel(*, number: str, code: str, who: User | NewLogin) -> Access:
+    """A parcel number alone is never enough. A seller's code opens only what was the seller's."""
+    for parcel in numbered_like(number):
+        for ownership_id in [None, *(row.pk for row in owners_of(parcel))]:
+            if is_code_of(code, parcel, ownership_id):
+                return _grant(_user(who), parcel, ownership_id)
+    raise Refusal("This code does not go with that parcel number. Check both against your bill.", field="code")
+
+
+@transaction.atomic
+def mail_code(*, parcel: Parcel, today: date, actor: User) -> Letter | None:
+    """To the owner's address on record, whoever asks. None if one has just gone, or there is nowhere to send it."""
+    lock_parcels([parcel.pk])
+    parcel, village = Parcel.objects.get(pk=parcel.pk), Settings()
+    code = code_of(parcel, whose(owners_of(parcel), today))
+    recent = parcel.case_file.letters.filter(kind="link_code", letter_date__gt=today - DAY * DAYS_BETWEEN_CODES)
+    addressee, address = owner_and_address(parcel, village, today)
+    if not address or (actor.is_system and any(code in str(letter.body) for letter in recent)):
+        return None
+    batch = LetterBatch.objects.filter(title=CODE_BATCH, job=None).last() or open_batch(CODE_BATCH, actor=actor)
+    subject = "Owners have asked for portal codes by mail"
+    mail.tell(
+        Role.CLERK,
+        key=f"batch:{batch.pk}",
+        subject=subject,
+        body="Print and mail them.",
+        path=batch.get_absolute_url(),
+        actor=actor,
+    )
+    values = {"code": code, "number": parcel.number, "website": settings.SITE_URL + reverse("portal")}
+    return write_letter(
+        parcel=parcel,
+        kind="link_code",
+        values=values,
+        settings=village,
+        day=today,
+        batch=batch,
+        to=(addressee, address),
+        actor=actor,
+    )
+
+
+@transaction.atomic
+def replace_code(*, parcel: Parcel, reason: str, today: date, actor: User) -> Letter | None:
+    """For a code that has reached the wrong hands. Every earlier one stops working."""
+    actor.require(Permission.EDIT_PARCELS)
+    Parcel.objects.filter(pk=parcel.pk).update(code_version=F("code_version") + 1)
+    casefiles.log(parcel.case_file, f"Replaced the portal code: {reason}", actor=actor)
+    return mail_code(parcel=parcel, today=today, actor=actor)
+
+
+@transaction.atomic
+def end_access(*, access: Access, reason: str, actor: User) -> None:
+    """By staff, by the person themselves, or for an agent by an owner."""
+    owners = live_accesses().filter(user=actor, parcel=access.parcel_id, ownership=access.ownership_id, agent_of=None)
+    if not (access.user == actor or (access.agent_of and owners.exists())):
+        actor.require(Permission.EDIT_PARCELS)
+    access.void(reason=reason, actor=actor)
+    casefiles.log(access.parcel.case_file, f"Ended the online access of {access.user}: {reason}", actor=actor)
+
+
+@transaction.atomic
+def invite_agent(*, access: Access, email: str, today: date, actor: User) -> str:
+    """Returns the link, which is also emailed. It works once."""
+    if not live_accesses().filter(pk=access.pk, user=actor, agent_of=None).exists():
+        raise Forbidden("Only the owner can add an agent.")
+    token = new_secret()
+    invitation = Invitation.objects.create(
+        access=access, email=email, digest=digest_of(token), last_date=today + DAY * INVITATION_DAYS, recorded_by=actor
+    )
+    path = reverse("portal_invitation", args=[token])
+    mail.send(
+        email,
+        key=f"invitation:{invitation.pk}",
+        subject=f"Act as the agent for parcel {access.parcel}",
+        body=f"{actor} asks you to look after the stormwater account of parcel {access.parcel}. "
+        f"This link works once, within {INVITATION_DAYS} days.",
+        path=path,
+        actor=actor,
+    )
+    return settings.SITE_URL + path
+
+
+def open_invitations(today: date) -> QuerySet[Invitation]:
+    return Invitation.standing().filter(last_date__gte=today, access__in=live_accesses())
+
+
+def invitation_for(token: str, today: date) -> Invitation | None:
+    return (
+        open_invitations(today).filter(digest=digest_of(token)).select_related("access__parcel", "access__user").first()
+    )
+
+
+@transaction.atomic
+def accept_invitation(*, invitation: Invitation, who: User | NewLogin) -> Access:
+    user, owner = _user(who), invitation.access
+    if user == owner.user:
+        raise Refusal("This is your own invitation. Your agent opens it, signed in as themselves.")
+    invitation.void(reason="Accepted.", actor=user)
+    return _grant(user, owner.parcel, owner.ownership_id, owner)

@@ -1,0 +1,34 @@
+from django.db import models
+
+from parcels.cases.models import WITHDRAWN, Case
+from parcels.models import Access
+from stormwater.core.models import Voidable
+
+FILED, DECIDED = "filed", "decided"
+
+
+class Invitation(Voidable):
+    """An owner's offer to someone to act as their agent. It is voided when it is used."""
+
+    access = models.ForeignKey(Access, models.PROTECT, related_name="invitations")
+    email = models.EmailField()
+    digest = models.CharField(max_length=64, unique=True)
+    last_date = models.DateField()
+
+
+class AreaReport(Case):
+    """An owner says that the impervious area on record is wrong."""
+
+    PREFIX = "ARE"
+    MOVES = {FILED: {"settle_area", "withdraw"}, DECIDED: set(), WITHDRAWN: set()}
+
+    impervious_sqft = models.DecimalField(max_digits=15, decimal_places=4, null=True)
+
+
+class AddressChange(Case):
+    """Bills and legal notices go to this address, so the clerk looks at a change before it is made."""
+
+    PREFIX = "ADR"
+    MOVES = {FILED: {"settle_address", "withdraw"}, DECIDED: set(), WITHDRAWN: set()}
+
+    mailing_address = models.TextField()

@@ -1,0 +1,193 @@
+"""What a signed-in owner reads. Anything that is not theirs answers as if it were not there."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+
+from adjustments import queries as adjustments
+from appeals import queries as appeals
+from appeals.models import Challenge
+from billing.bills import documents
+from billing.bills.terms import how_to_pay, word_terms
+from billing.ledger.queries import balances
+from billing.models import Bill, ProtestNotice
+from billing.penalties.queries import replay_of
+from billing.refunds.queries import refunds_due
+from parcels.access import live_accesses
+from parcels.cases.models import WITHDRAWN, Case
+from parcels.cases.summaries import summary_of
+from parcels.cases.workflows import WORKFLOWS, all_cases, load_case
+from parcels.letters import owner_and_address
+from parcels.models import Parcel
+from parcels.queries import fact_on
+from stormwater.core import clock
+from stormwater.core.access import SIGNED_IN, actor_of, public, requires
+from stormwater.core.deadlines.clocks import Days, Limit
+from stormwater.core.forms import form_page
+from stormwater.core.pdf import pdf_response
+from stormwater.portal import copies, linking
+from stormwater.portal.holdings import Holding, holding_of_case, holdings
+from stormwater.portal.public import working_of
+
+
+def holding_or_404(request: HttpRequest, pk: int, *, current: bool = False) -> Holding:
+    for held in holdings(clock.today(), user=request.user, pk=pk):
+        if held.is_current or not current:
+            return held
+    raise Http404
+
+
+def case_or_404(request: HttpRequest, reference: str) -> tuple[Any, Holding]:
+    case = get_object_or_404(Case, reference=reference)
+    if held := holding_of_case(actor_of(request), case, clock.today()):
+        return load_case(case), held
+    raise Http404
+
+
+def bill_or_404(bills: list[Bill], pk: int) -> Bill:
+    return get_object_or_404(documents.printable().filter(pk__in=[bill.pk for bill in bills]), pk=pk)
+
+
+def holding_form(
+    request: HttpRequest, held: Holding, form: Any, act: Callable[..., object], done: str, title: str, **page: Any
+) -> HttpResponse:
+    """It leads to the case that `act` returns, or else back."""
+    back = page.setdefault("back", reverse("portal_parcel", args=[held.access.pk]))
+
+    def save(values: dict[str, Any]) -> str:
+        result = act(**values, actor=actor_of(request))
+        messages.success(request, done)
+        return reverse("portal_case", args=[result.reference]) if isinstance(result, Case) else back
+
+    return form_page(request, form, save, title=title, caption=f"Parcel {held.parcel}", **page)
+
+
+@public
+def home(request: HttpRequest) -> HttpResponse:
+    today = clock.today()
+    held = holdings(today, user=request.user) if request.user.is_authenticated else []
+    ids = [one.parcel.pk for one in held]
+    owing = balances(today, ids)
+    addresses = dict(Parcel.objects.filter(pk__among=ids).values_list("pk", fact_on("site_address", today)))
+    rows = [(one, addresses[one.parcel.pk], owing.get(one.parcel.pk, 0) if one.is_current else None) for one in held]
+    return render(request, "portal/home.html", {"rows": rows, "title": "Your stormwater charge"})
+
+
+class Objection(NamedTuple):
+    """How one charge stands for someone who disagrees with it."""
+
+    bill: Bill
+    # One of: challenged, protested, elsewhere, unpaid, paid.
+    state: str
+    case: Challenge | None = None
+    limit: Limit | None = None
+    has_notice: bool = False
+
+
+def objection_to(bill: Bill, held: Holding, days: Days) -> Objection | None:
+    if bill.cancelled_date or not days.get("protest.days", held.today):
+        return None
+    if case := bill.challenges.exclude(stage=WITHDRAWN).filter(ownership=held.access.ownership_id).first():
+        return Objection(bill, "challenged", case)
+    if appeals.is_collected_elsewhere(bill):
+        return Objection(bill, "elsewhere")
+    protest = appeals.protest_of(bill, held.today)
+    if protest.unpaid:
+        return Objection(bill, "unpaid", has_notice=ProtestNotice.objects.filter(bill=bill).exists())
+    if protest.payments:
+        return Objection(bill, "protested", limit=appeals.time_to_challenge(protest.paid_date(bill), days))
+    return Objection(bill, "paid")
+
+
+def _protested(held: Holding, days: Days) -> list[Objection]:
+    """Charges whose time to challenge is running."""
+    keys = [part.entry_key for part in held.payments if part.payment.under_protest]
+    bills = Bill.objects.filter(allocations__entry__key__in=keys, pk__in=[bill.pk for bill in held.bills]).distinct()
+    found = (objection_to(bill, held, days) for bill in bills)
+    return [one for one in found if one and one.limit and held.today <= one.limit.due_date]
+
+
+@requires(SIGNED_IN)
+def parcel(request: HttpRequest, pk: int) -> HttpResponse:
+    held, days = holding_or_404(request, pk), Days()
+    today, access, ours = held.today, held.access, {"parcel": held.parcel, "ownership": held.access.ownership_id}
+    context = {
+        "held": held,
+        "today": today,
+        "bills": [bill for bill in held.bills if bill not in held.annual_charges],
+        "protested": _protested(held, days),
+        "cases": [
+            (case, WORKFLOWS[case.kind].label, progress, [c for c in progress.clocks if c.lapse and c.is_open(today)])
+            for case, progress in all_cases(days, today, **ours)
+        ],
+        "refund": sum(
+            int(refund.left)
+            for refund in refunds_due().filter(bill__account__parcel=held.parcel, ownership=access.ownership_id)
+        ),
+        "people": live_accesses().filter(**ours).exclude(pk=access.pk).select_related("user"),
+        "invitations": linking.open_invitations(today).filter(access=access),
+        "is_confirmed": copies.is_confirmed(access.user),
+    }
+    if held.is_current:
+        replay, grant = (
+            replay_of(held.parcel.pk, today, posted_only=True),
+            next(adjustments.in_force(today, parcel=held.parcel), None),
+        )
+        own = {bill.pk for bill in held.bills}
+        context |= {
+            **working_of(held.parcel, today),
+            "balance": replay.balance,
+            "unpaid": [owed for owed in replay.unpaid if owed.debt.id in own],
+            "other_debt": sum(owed.cents for owed in replay.unpaid if owed.debt.id not in own),
+            "credit": replay.credit,
+            "how_to_pay": how_to_pay(days.settings, today),
+            "address": owner_and_address(held.parcel, days.settings, today)[1],
+            "may_adjust": bool(days.get("adjustments.grounds", today)),
+            "recertify_by": grant
+            and not adjustments.unreviewed(grant.adjustment)
+            and adjustments.time_to_recertify(grant.adjustment, grant.row.grant, days, today),
+        }
+    return render(request, "portal/parcel.html", context)
+
+
+@requires(SIGNED_IN)
+def bill(request: HttpRequest, pk: int, bill_id: int) -> HttpResponse:
+    held, days = holding_or_404(request, pk), Days()
+    found = bill_or_404([*held.bills, *held.annual_charges], bill_id)
+    context = {
+        "held": held,
+        "today": held.today,
+        "bill": found,
+        "lines": found.lines.all(),
+        # A seller's annual charge is shown for its arithmetic alone.
+        "is_ours": found in held.bills,
+        "objection": objection_to(found, held, days),
+        "protest": word_terms(days.settings, held.today)["protest"],
+        "days_to_challenge": days.get("protest.days", held.today),
+    }
+    return render(request, "portal/bill.html", context)
+
+
+@requires(SIGNED_IN)
+def bill_pdf(request: HttpRequest, pk: int, bill_id: int) -> HttpResponse:
+    held = holding_or_404(request, pk)
+    found = bill_or_404(held.bills, bill_id)
+    return pdf_response(documents.bill_pdf(found, held.today), f"bill-{found.number}")
+
+
+@requires(SIGNED_IN)
+def case(request: HttpRequest, reference: str) -> HttpResponse:
+    found, held = case_or_404(request, reference)
+    context = {
+        "held": held,
+        "case": found,
+        "today": held.today,
+        "summary": summary_of(found, Days(), held.today),
+        "item": appeals.open_items().get(found.pk),
+        "appeals": found.appeals.all() if found.kind == "adjustment" else [],
+    }
+    return render(request, "portal/case.html", context)

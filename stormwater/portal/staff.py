@@ -1,0 +1,73 @@
+"""The office's side of the portal."""
+
+from functools import partial
+
+from django import forms as django_forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+
+from parcels.access import live_accesses
+from parcels.cases.views import case_form
+from parcels.models import Parcel
+from parcels.views import parcel_form
+from stormwater.core import clock
+from stormwater.core.access import requires
+from stormwater.core.errors import Refusal
+from stormwater.core.forms import ReasonForm
+from stormwater.core.models import User
+from stormwater.core.roles import Permission
+from stormwater.core.text import one_line
+from stormwater.portal import changes, forms, linking
+from stormwater.portal.models import AddressChange, AreaReport
+
+DONE = "It is recorded. Print and mail the letter."
+
+
+@requires(Permission.DECIDE)
+def settle_area(request: HttpRequest, reference: str) -> HttpResponse:
+    report = get_object_or_404(AreaReport, reference=reference)
+    act = partial(changes.settle_area, report=report, today=clock.today())
+    intro = f"The owner says: {report.statement}"
+    return case_form(request, report, forms.SettleAreaForm, act, DONE, "Determine the area", intro=intro)
+
+
+@requires(Permission.KEEP_MINUTES)
+def settle_address(request: HttpRequest, reference: str) -> HttpResponse:
+    change = get_object_or_404(AddressChange, reference=reference)
+    act = partial(changes.settle_address, change=change, today=clock.today())
+    intro = f"{change.statement} Now: {one_line(change.address, ', ')}. New: {one_line(change.mailing_address, ', ')}."
+    return case_form(request, change, forms.SettleAddressForm, act, DONE, "Review the address", intro=intro)
+
+
+@requires(Permission.EDIT_PARCELS)
+def mail_code(request: HttpRequest, pk: int) -> HttpResponse:
+    parcel = get_object_or_404(Parcel, pk=pk)
+
+    def act(actor: User) -> None:
+        if not linking.mail_code(parcel=parcel, today=clock.today(), actor=actor):
+            raise Refusal("The parcel has no address to mail it to.")
+
+    done = "The letter is with the other portal codes to print, on the clerk's home page."
+    return parcel_form(
+        request, parcel, django_forms.Form, act, done, "Mail the owner a portal code", submit="Write the letter"
+    )
+
+
+@requires(Permission.EDIT_PARCELS)
+def replace_code(request: HttpRequest, pk: int) -> HttpResponse:
+    parcel = get_object_or_404(Parcel, pk=pk)
+    act = partial(linking.replace_code, parcel=parcel, today=clock.today())
+    intro = "Codes on earlier bills stop working, and a letter gives the new one. Whoever is linked stays linked."
+    return parcel_form(
+        request, parcel, ReasonForm, act, "The code was replaced.", "Replace the portal code", intro=intro
+    )
+
+
+@requires(Permission.EDIT_PARCELS)
+def end_access(request: HttpRequest, pk: int) -> HttpResponse:
+    access = get_object_or_404(live_accesses(), pk=pk)
+    act = partial(linking.end_access, access=access)
+    intro = "Their agents lose it too. If they still have the code, replace that as well."
+    return parcel_form(
+        request, access.parcel, ReasonForm, act, "It has ended.", f"End the access of {access.user}", intro=intro
+    )

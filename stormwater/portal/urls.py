@@ -1,0 +1,37 @@
+from django.urls import path
+
+from stormwater.portal import accounts, filings, pages, public, staff
+
+urlpatterns = [
+    path("portal/", pages.home, name="portal"),
+    path("portal/rates/", public.rates, name="portal_rates"),
+    path("portal/estimate/", public.estimate, name="portal_estimate"),
+    path("portal/look-up/", public.look_up, name="portal_look_up"),
+    path("portal/look-up/<int:pk>/", public.property_page, name="portal_property"),
+    path("portal/link/", accounts.link, name="portal_link"),
+    path("portal/code/", accounts.ask_for_code, name="portal_code"),
+    path("portal/invitation/<slug:token>/", accounts.invitation, name="portal_invitation"),
+    path("portal/confirm/<str:token>/", accounts.confirm, name="portal_confirm"),
+    path("portal/invitations/<int:pk>/withdraw/", accounts.withdraw_invitation, name="portal_uninvite"),
+    path("portal/parcels/<int:pk>/", pages.parcel, name="portal_parcel"),
+    path("portal/parcels/<int:pk>/copies/", accounts.choose_copies, name="portal_copies"),
+    path("portal/parcels/<int:pk>/agent/", accounts.add_agent, name="portal_agent"),
+    path("portal/parcels/<int:pk>/access/<int:other>/end/", accounts.end_access, name="portal_unlink"),
+    path("portal/parcels/<int:pk>/questions/", filings.questions, name="portal_questions"),
+    path("portal/parcels/<int:pk>/adjustment/", filings.adjustment, name="portal_adjustment"),
+    path("portal/parcels/<int:pk>/recertify/", filings.recertify, name="portal_recertify"),
+    path("portal/parcels/<int:pk>/area/", filings.area, name="portal_area"),
+    path("portal/parcels/<int:pk>/address/", filings.address, name="portal_address"),
+    path("portal/parcels/<int:pk>/bills/<int:bill_id>/", pages.bill, name="portal_bill"),
+    path("portal/parcels/<int:pk>/bills/<int:bill_id>/pdf/", pages.bill_pdf, name="portal_bill_pdf"),
+    path("portal/parcels/<int:pk>/bills/<int:bill_id>/protest/", filings.protest, name="portal_bill_protest"),
+    path("portal/parcels/<int:pk>/bills/<int:bill_id>/challenge/", filings.challenge, name="portal_bill_challenge"),
+    path("portal/cases/<slug:reference>/", pages.case, name="portal_case"),
+    path("portal/cases/<slug:reference>/evidence/", filings.evidence, name="portal_case_evidence"),
+    path("portal/cases/<slug:reference>/appeal/<int:pk>/", filings.appeal, name="portal_case_appeal"),
+    path("cases/<slug:reference>/settle-area/", staff.settle_area, name="settle_area"),
+    path("cases/<slug:reference>/settle-address/", staff.settle_address, name="settle_address"),
+    path("parcels/<int:pk>/code/", staff.mail_code, name="parcel_code"),
+    path("parcels/<int:pk>/code/replace/", staff.replace_code, name="parcel_code_replace"),
+    path("access/<int:pk>/end/", staff.end_access, name="access_end"),
+]

@@ -1,0 +1,127 @@
+"""A working address for every URL pattern, in the `busy` village."""
+
+import re
+
+from django.urls import URLResolver, get_resolver, reverse
+
+from adjustments.models import Adjustment, DrainageArea
+from appeals.models import AgendaItem, Appeal, Meeting
+from billing.models import (
+    Correction,
+    CountyFile,
+    Deposit,
+    Entry,
+    Hold,
+    Mailing,
+    Payment,
+    PaymentPart,
+    PaymentPlan,
+    RateSchedule,
+    Refund,
+    Run,
+    Settlement,
+    SpecialAssessment,
+    SpecialCharge,
+)
+from parcels.models import Construction, Decision, Facility, ParcelFacts, RollImport
+from stormwater.api.models import Token
+from stormwater.core.models import Attachment, Job, Letter, LetterBatch, Setting
+from stormwater.portal.models import Invitation
+
+OWN_ACCOUNT = ("account_", "mfa_", "setup_first_user")
+
+
+def patterns(resolver=None):
+    for pattern in (resolver or get_resolver()).url_patterns:
+        yield from patterns(pattern) if isinstance(pattern, URLResolver) else [pattern]
+
+
+def addresses(village):
+    """A working address for each pattern. A new pattern with arguments fails here until it is given some."""
+    held, bill = village.owner.access.pk, village.bill("9", "2026-Q1").pk
+    theirs = village.parcel("9").cases.filter(kind="adjustment").latest("pk")
+    arguments = {
+        "portal_property": [village.parcel("9").pk],
+        "portal_invitation": [village.invitation],
+        "portal_confirm": ["no-such-token"],
+        "portal_uninvite": [Invitation.objects.first().pk],
+        "portal_unlink": [held, held],
+        "portal_bill": [held, bill],
+        "portal_case_appeal": [theirs.reference, theirs.decided[0].pk],
+        "portal_case": [theirs.reference],
+        "portal|access_end": [held],
+        "settle_area": ["ARE-2026-001"],
+        "settle_address": ["ADR-2026-001"],
+        "token_revoke": [Token.objects.first().pk],
+        "api_parcels": [village.parcel("9").pk],
+        "api_bills": [bill],
+        "api_payments": [village.parcel("9").payment_parts.first().payment_id],
+        "api_cases-attachment$": [theirs.reference, theirs.case_file.attachments.first().pk],
+        "api_cases": [theirs.reference],
+        "api_reports": ["aging"],
+        "deadline_feed$": ["no-such-key"],
+        "wording": ["determination"],
+        "agenda_add": [Meeting.objects.earliest("pk").pk, "APL-2026-001"],
+        "adjustment_request|challenge_file|(facility|construction)_add": [village.parcel("1").pk],
+        "adjustment_(review|recertify|void)": [Adjustment.objects.filter(is_imported=True).latest("pk").reference],
+        "case|adjustment": [Appeal.objects.earliest("pk").request.reference],
+        "correct_payment": [Payment.objects.first().pk, "void"],
+        "correct_part": [PaymentPart.objects.first().pk, "move"],
+        "correct_account": [village.parcel("1").pk, "waiver"],
+        "correct_bill": [village.bill("1", "2026-Q1").pk],
+        "tax_roll_step": [2026, "notice"],
+        "tax_roll": [2026],
+        **{
+            start: [model.objects.order_by("pk")[0].pk]
+            for start, model in {
+                "api_rates": RateSchedule,
+                "api_imports": RollImport,
+                "api_runs": Run,
+                "api_entries": Entry,
+                "api_corrections": Correction,
+                "(api_)?meeting": Meeting,
+                "agenda": AgendaItem,
+                "decision": Decision,
+                "drainage": DrainageArea,
+                "facility": Facility,
+                "construction": Construction,
+                "correct_refund": Refund,
+                "deposit": Deposit,
+                "payment": Payment,
+                "correction": Correction,
+                "hold": Hold,
+                "plan": PaymentPlan,
+                "assessment": SpecialAssessment,
+                "county": CountyFile,
+                "settlement": Settlement,
+                "letter_batch": LetterBatch,
+                "letter": Letter,
+            }.items()
+        },
+        "parcel_twin": [village.parcel("01").pk],
+        "parcel_void": ["facts", ParcelFacts.objects.first().pk],
+        "attachment": [Attachment.objects.first().pk],
+        "parcel|account|collect": [village.parcel("1").pk],
+        "roll_import": [RollImport.objects.last().pk],
+        "rate": [RateSchedule.objects.first().pk],
+        "special_charge": [SpecialCharge.objects.last().pk],
+        "run": [village.run("2026-Q1").pk],
+        "mailing": [Mailing.objects.first().pk],
+        "bill": [village.bill("1", "2026-Q1").pk],
+        "report": ["erus"],
+        "user": [village.clerk.pk],
+        "job": [Job.objects.first().pk],
+        "setting_void": [Setting.objects.last().pk],
+        "settings_group": ["letterhead"],
+        "class_edit": ["multifamily"],
+    }
+    found = {}
+    for pattern in patterns():
+        if not pattern.name.startswith(OWN_ACCOUNT):
+            given = (
+                next(v for start, v in arguments.items() if re.match(start, pattern.name))
+                if pattern.pattern.regex.groups
+                else []
+            )
+            found[pattern.name] = reverse(pattern.name, args=given)
+    return found
