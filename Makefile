@@ -2,7 +2,7 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 
-.PHONY: demo install test lint bench pins
+.PHONY: demo install test test-slow lint bench pins
 
 demo: install
 	$(BIN)/stormwater serve --demo --port $(PORT)
@@ -11,7 +11,10 @@ install: .venv/installed
 	@$(BIN)/stormwater check_system
 
 test: .venv/installed-dev install
-	$(BIN)/pytest -n 2 $(ARGS)
+	$(BIN)/pytest -n 2 -m "not slow" $(ARGS)
+
+test-slow: .venv/installed-dev install
+	$(BIN)/pytest -n 2 -m slow $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -177,8 +177,8 @@ SPECTACULAR_SETTINGS = {
     "SERVE_INCLUDE_SCHEMA": False,
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "COMPONENT_SPLIT_REQUEST": True,
-    # Choices stay beside their fields, since many share a name such as "kind".
-    "POSTPROCESSING_HOOKS": [],
+    # Without the usual hook, choices stay beside their fields. Many share a name, such as "kind".
+    "POSTPROCESSING_HOOKS": ["stormwater.api.fields.close_requests"],
 }
 
 MAIL_IS_SET_UP = bool(env.str("EMAIL_URL", ""))

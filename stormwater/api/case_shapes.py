@@ -13,7 +13,7 @@ from parcels.cases.forms import LONGEST_STATEMENT
 from parcels.cases.models import Decision
 from parcels.cases.workflows import WORKFLOWS
 from parcels.models import Facility, Parcel
-from stormwater.api.fields import Day, Id, Input, Money, Query, Text, multiplier, whole
+from stormwater.api.fields import Day, Id, Input, LocalTime, Money, Query, Text, multiplier, whole
 
 
 class ClockSerializer(serializers.Serializer):
@@ -80,14 +80,14 @@ class Paper(Input):
     attachments = _files(required=False)
 
 
-class AdjustmentRequest(Paper):
+class AdjustmentPaper(Paper):
     parcel = Id(queryset=Parcel.objects.all())
     grounds = serializers.ListField(child=serializers.ChoiceField([*GROUNDS]), allow_empty=False, max_length=10)
     facilities = serializers.ListField(child=Id(queryset=Facility.standing()), required=False, max_length=50)
     asked_multiplier = multiplier(required=False)
 
 
-class ChallengeRequest(Paper):
+class ChallengePaper(Paper):
     bill = whole()
     asserted_amount = Money(source="asserted_cents")
     paid_date = Day(required=False, help_text="For a charge paid on the tax bill, with proof attached.")
@@ -134,6 +134,8 @@ class Placing(Input):
 
 
 class MeetingSerializer(serializers.ModelSerializer):
+    start_time = LocalTime()
+
     class Meta:
         model = Meeting
         fields = ["id", "body", "meeting_date", "start_time", "place"]
@@ -141,4 +143,4 @@ class MeetingSerializer(serializers.ModelSerializer):
 
 class Call(Input):
     body = serializers.ChoiceField(["commission", "board"])
-    meeting_date, start_time, place = Day(), serializers.TimeField(), Text()
+    meeting_date, start_time, place = Day(), LocalTime(), Text()

@@ -92,12 +92,12 @@ class Cases(Resource):
         found = get_object_or_404(Attachment.standing(), pk=id, case_file=self.get_object().case_file_id)
         return FileResponse(found.file.open(), as_attachment=True, filename=found.name)
 
-    @act(shapes.AdjustmentRequest, {201: CaseSerializer}, detail=False, has_files=True)
+    @act(shapes.AdjustmentPaper, {201: CaseSerializer}, detail=False, has_files=True)
     def request_adjustment(self, **values: Any) -> Response:
         """File a request for an adjustment."""
         return self.one(adjustments.request_adjustment(filing=self._filing(values), **values, **self.by), 201)
 
-    @act(shapes.ChallengeRequest, {201: CaseSerializer}, detail=False, has_files=True)
+    @act(shapes.ChallengePaper, {201: CaseSerializer}, detail=False, has_files=True)
     def challenge(self, *, bill: int, **values: Any) -> Response:
         """File a challenge to a charge that was paid under protest."""
         found = Bill.objects.filter(pk=bill).first()

@@ -37,6 +37,13 @@ class Day(serializers.DateField):
         return day
 
 
+@extend_schema_field({"type": "string", "pattern": "^([01][0-9]|2[0-3]):[0-5][0-9]$", "example": "18:30"})
+class LocalTime(serializers.TimeField):
+    """OpenAPI's own time has an offset, which a meeting's does not."""
+
+    format = "%H:%M"
+
+
 class Text(serializers.CharField):
     def __init__(self, max_length: int = 200, **options: Any) -> None:
         super().__init__(max_length=max_length, **options)
@@ -48,6 +55,7 @@ class Text(serializers.CharField):
         return text
 
 
+@extend_schema_field({"type": "string", "pattern": "^[0-9]{4}(-Q[1-4])?$", "example": "2026-Q1"})
 class PeriodField(Text):
     def run_validation(self, *data: Any) -> Period:
         try:
@@ -91,3 +99,11 @@ class Query(Input):
 
     def validate(self, values: dict[str, Any]) -> dict[str, Any]:
         return {name: value for name, value in values.items() if name not in ("page", "page_size")}
+
+
+def close_requests(result: dict[str, Any], **context: Any) -> dict[str, Any]:
+    """Says in the OpenAPI document what `Input` does."""
+    for name, schema in result["components"]["schemas"].items():
+        if name.endswith("Request"):
+            schema["additionalProperties"] = False
+    return result

@@ -94,7 +94,7 @@ def test_a_member_reads_what_is_before_their_body_and_nothing_else(hall, appeal)
 def test_the_packet_is_one_pdf_with_the_agenda_the_record_and_the_evidence(hall, appeal):
     survey, locked = render_pdf("core/document_pdf.html", {"letterhead": {"name": "The survey"}}), io.BytesIO()
     with pikepdf.open(io.BytesIO(survey)) as pdf:
-        pdf.save(locked, encryption=pikepdf.Encryption(user="secret"))
+        pdf.save(locked, encryption=pikepdf.Encryption(user="secret", owner="secret"))
     files = {
         "survey.pdf": survey,
         "locked.pdf": locked.getvalue(),
@@ -123,7 +123,6 @@ def test_the_packet_is_one_pdf_with_the_agenda_the_record_and_the_evidence(hall,
     firsts = [next(n for n, page in enumerate(pages) if text in page) for text in order]
     assert firsts == sorted(set(firsts))
     whole = " ".join(pages)
-    print(pages[1:3])
     assert ("Tuesday, Apr 7, 2026, at 6:00 PM" in pages[firsts[2]], whole.count("not in this packet")) == (True, 3)
     assert "Lowest lawful multiplier: 0.35" in whole
     assert f"Packet page {len(pages)} of {len(pages)}" in pages[-1]

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import pytest
 from django.contrib.staticfiles import finders
 from django.test import Client
 
@@ -10,6 +11,7 @@ from tests.desk.addresses import addresses
 from tests.journeys.conftest import person
 
 __all__ = ["person"]
+pytestmark = pytest.mark.slow
 SITE = "http://village.invalid"
 SIGNED_IN = [
     "/accounts/2fa/",
@@ -46,7 +48,7 @@ def kinds_of_page(village):
     pages = {}
     for visit, address in visits:
         response = visit(address, follow=True)
-        if response.get("Content-Type", "").startswith("text/html") and response.templates:
+        if "base.html" in (template.name for template in response.templates):
             pages.setdefault(frozenset(template.name for template in response.templates), (address, response))
     return dict(pages.values())
 

@@ -1,9 +1,12 @@
 """10 ERUs at $120 a year, through 2026, in Chromium with the date moving forward."""
 
+import pytest
+
 from tests.installation import wait_for
 from tests.journeys.test_first_bills import PASSWORD, approve, run
 from tests.village import pdf_pages, rate
 
+pytestmark = pytest.mark.slow
 DAILY_JOBS = "from stormwater.daily import run_daily_jobs; run_daily_jobs.delay()"
 
 

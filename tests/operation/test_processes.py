@@ -113,6 +113,8 @@ from parcels.models import Parcel
 from stormwater.core import clock
 from stormwater.core.models import User
 
+pytestmark = pytest.mark.slow
+
 def pay(n):
     actor, today = User.command_line(), clock.today()
     deposit = open_deposit(name="Counter", day=today, actor=actor)

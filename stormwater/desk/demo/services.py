@@ -5,10 +5,13 @@ from decimal import Decimal
 
 from django.core.files.base import ContentFile
 from django.db import transaction
+from django.db.models import Q
 
 from billing.bills.rules import Period
 from billing.rates.services import levy_special_charge
 from parcels import services as parcels
+from parcels.access import code_of
+from parcels.cases.services import owner_id_on
 from parcels.imports.mapping import RollMapping
 from parcels.imports.services import start_applying, upload_roll
 from parcels.models import Parcel
@@ -19,12 +22,13 @@ from stormwater.core.errors import Refusal
 from stormwater.core.models import Job, Setting, User
 from stormwater.core.roles import Role
 from stormwater.core.settings import encode
-from stormwater.core.users.services import add_user, has_people
+from stormwater.core.users.services import add_customer, add_user, has_people
 from stormwater.desk.demo.cases import Cases
 from stormwater.desk.demo.history import History
 from stormwater.desk.demo.roll import CITY_LINE, invent_roll
 from stormwater.desk.ordinance.reading import read_ordinance
 from stormwater.desk.ordinance.services import load_ordinance
+from stormwater.portal.linking import link_parcel
 
 PASSWORD = "rain-on-the-roof"
 LOGINS = {
@@ -36,6 +40,7 @@ LOGINS = {
     "auditor": Role.AUDITOR,
     "admin": Role.ADMINISTRATOR,
 }
+OWNER_LOGIN = "owner@example.org"
 # The size and rate are illustrative, from the 2021 Western Kentucky University stormwater utility survey.
 ORDINANCE = """
 name = "Village of Sample Falls (invented)"
@@ -103,8 +108,22 @@ def load_demo(
         _changes(businesses[:14], today, clerk, staff[Role.DIRECTOR])
         History(seed=seed, clerk=clerk, treasurer=staff[Role.TREASURER]).live(today, progress)
         cases.open_all(businesses[16:])
+    _let_an_owner_in()
     # Nobody needs emails about a past that never happened.
     Job.objects.filter(kind="email").delete()
+
+
+def _let_an_owner_in() -> None:
+    """With a business, a home, and a parcel that has a case."""
+    owner = add_customer(name="Demo owner", email=OWNER_LOGIN, password=PASSWORD)
+    parcels = Parcel.objects.order_by("pk")
+    for kind in (
+        Q(facts__customer_class="nonresidential"),
+        Q(facts__customer_class="single_family"),
+        Q(cases__decisions__step="determination"),
+    ):
+        if parcel := parcels.filter(kind).first():
+            link_parcel(number=parcel.number, code=code_of(parcel, owner_id_on(parcel, date.max)), who=owner)
 
 
 def _changes(businesses: list[Parcel], today: date, clerk: User, director: User) -> None:

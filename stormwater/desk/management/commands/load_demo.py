@@ -5,7 +5,7 @@ from django.core.management.base import CommandParser
 from stormwater.core import clock, commands
 from stormwater.core.errors import Refusal
 from stormwater.core.tables.reading import MOST_ROWS
-from stormwater.desk.demo.services import LOGINS, PASSWORD, load_demo
+from stormwater.desk.demo.services import LOGINS, OWNER_LOGIN, PASSWORD, load_demo
 
 
 class Command(commands.Command):
@@ -22,5 +22,5 @@ class Command(commands.Command):
         with commands.progress_bar("Loading the demo village") as progress:
             load_demo(size=parcels, seed=seed, history=not no_history, today=clock.today(), progress=progress)
         self.say(
-            f"Loaded an invented village of {parcels:,} parcels. Logins: {', '.join(LOGINS)}. Password: {PASSWORD}"
+            f"Loaded an invented village of {parcels:,} parcels. Logins: {', '.join([*LOGINS, OWNER_LOGIN])}. Password: {PASSWORD}"
         )
