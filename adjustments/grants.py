@@ -28,7 +28,9 @@ class Proposal(NamedTuple):
 def portions_of(adjustment: Adjustment, proposal: Proposal) -> list[rules.Portion]:
     areas = adjustment.areas.filter(voided_at=None).in_bulk()
     if not proposal.multipliers or set(proposal.multipliers) - {*areas, None}:
-        raise Refusal("Give a multiplier for the parcel, or for at least one of its drainage areas.")
+        raise Refusal(
+            "Give a multiplier for the parcel, or for at least one of its drainage areas.", field="multiplier"
+        )
     portions = []
     for pk, (ground, multiplier) in proposal.multipliers.items():
         area = None if pk is None else areas[pk]

@@ -13,8 +13,9 @@ from billing.corrections.services import request_correction
 from billing.payments.models import PaymentPart
 from billing.refunds.models import Refund
 from billing.refunds.services import void_refund
+from parcels.access import whose
 from parcels.cases import services as cases
-from parcels.cases.models import WITHDRAWN, Decision
+from parcels.cases.models import Decision
 from parcels.cases.services import Filing, Right, Ruling
 from parcels.cases.workflows import time_to_appeal
 from parcels.models import Ownership
@@ -82,7 +83,7 @@ def challenge_charge(
         raise Refusal("This is not a stormwater charge that still stands.", field="bill")
     if ownership and ownership.parcel_id != parcel.pk:
         raise Refusal("This is not one of the parcel's owners.", field="ownership")
-    if earlier := bill.challenges.exclude(stage=WITHDRAWN).first():
+    if earlier := queries.challenges_to(bill).first():
         raise Refusal(f"This charge is already challenged{'' if is_customer else f', in {earlier}'}.", field="bill")
     if not 0 <= asserted_cents < bill.cents:
         raise Refusal(
@@ -96,9 +97,14 @@ def challenge_charge(
     else:
         protest = _paid_here(bill, filing.received_date, cite("A", days, today))
         payments, paid = protest.payments, {"paid_date": protest.paid_date(bill), "paid_cents": protest.cents}
-    payer = ownership_on(parcel, paid["paid_date"])
+    # The owner as known when the money came, or on the day that a tax bill was paid.
+    payer_id = payments and whose(parcel, payments[-1].received_date, payments[-1].recorded_at)
+    payer = Ownership.standing().filter(pk=payer_id or 0).first() or ownership_on(parcel, paid["paid_date"])
     if is_customer and payer != ownership:
-        raise Refusal("The parcel had another owner on the day this was paid. Write to the village to challenge it.")
+        raise Refusal(
+            "The parcel had another owner on the day this was paid. Write to the village to challenge it.",
+            field="paid_date",
+        )
     challenge = cases.open_case(
         Challenge, parcel=parcel, filing=filing, stage=Stage.FILED, days=days, actor=actor, bill=bill,
         asserted_cents=asserted_cents, ownership=ownership or payer, **paid,

@@ -11,7 +11,7 @@ from appeals.models import Appeal, Challenge
 from billing.payments.models import PaymentPart
 from billing.refunds.models import Refund
 from billing.refunds.queries import refunds_due, with_balances
-from billing.runs.calculator import never_charged
+from billing.runs.estimates import never_charged
 from parcels.cases.models import WITHDRAWN
 from parcels.cases.workflows import (
     WORKFLOWS,
@@ -84,7 +84,10 @@ def challenge_progress(case: Challenge, days: Days, day: date) -> Progress:
 
 def challenge_particulars(case: Challenge) -> list[tuple[str, str]]:
     bill, first = case.bill, next(iter(case.decided), None)
-    how = listed(str(payment).lower() for payment in case.payments.all()) or "on another bill; see the proof"
+    how = (
+        listed(str(payment).lower() for payment in case.payments.all())
+        or "with the tax bill or another bill; proof is attached"
+    )
     rows = [
         ("Charge challenged", f"{show_cents(bill.cents)}, {bill.title}, dated {in_words(bill.bill_date)}"),
         ("How it was worked out", "\n".join(line.working for line in bill.lines.all())),

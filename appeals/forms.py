@@ -52,7 +52,7 @@ class ChallengeForm(FilingForm):
     def __init__(self, *data: Any, parcel: Parcel, **options: Any) -> None:
         super().__init__(*data, **options)
         self.fields["bill"].queryset = queries.challengeable(parcel)  # type: ignore[attr-defined]
-        self.fields["ownership"].queryset = owners = Ownership.standing().filter(parcel=parcel)  # type: ignore[attr-defined]
+        self.fields["ownership"].queryset = owners = Ownership.standing().filter(parcel=parcel, is_correction=False)  # type: ignore[attr-defined]
         if len(owners) < 2:
             del self.fields["ownership"]
 

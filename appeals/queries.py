@@ -12,7 +12,7 @@ from billing.payments.models import Payment, PaymentPart
 from billing.penalties.queries import FOR_SERVICE, replay_of
 from billing.refunds.models import Refund
 from billing.refunds.queries import with_balances
-from parcels.cases.models import Case
+from parcels.cases.models import WITHDRAWN, Case
 from parcels.cases.workflows import Progress, all_cases, load_case, with_decisions
 from parcels.models import Parcel
 from parcels.rules import Channel
@@ -62,6 +62,12 @@ def protest_of(bill: Bill, day: date) -> Protest:
     return Protest(
         [payment for payment, _ in paid], sum(cents for _, cents in paid), owed.charge if owed else bill.cents
     )
+
+
+def challenges_to(bill: Bill) -> QuerySet[Challenge]:
+    """To its charge, on this bill or on one that it replaced."""
+    same = Q(bill=bill) | Q(bill__account=bill.account_id, bill__period=bill.period, bill__kind=Bill.Kind.RUN)
+    return Challenge.objects.filter(same).exclude(stage=WITHDRAWN)
 
 
 def bill_now(bill: Bill) -> Bill | None:

@@ -3,17 +3,19 @@
 from billing.bills.models import Bill, BillLine, Mailing, Terms
 from billing.collections.models import Lineage, PaymentPlan, ReturnedMail
 from billing.corrections.models import Correction
-from billing.ledger.models import Account, Allocation, Entry
+from billing.ledger.models import Account, Allocation, Closing, Entry
 from billing.payments.models import Deposit, Payment, PaymentPart, ProtestNotice
 from billing.penalties.models import Hold, Notice, PenaltyDay, Relief, RollYear
 from billing.rates.models import RateSchedule, SpecialCharge
 from billing.refunds.models import Refund
+from billing.reports.models import Document, OldAmounts
 from billing.runs.models import Run, RunItem
+from billing.study.models import Recommendation, Scenario, Study
 from billing.taxroll.models import CountyFile, Settlement, SpecialAssessment
 
 __all__ = [
-    "Account", "Allocation", "Bill", "BillLine", "Correction", "CountyFile", "Deposit", "Entry", "Hold", "Lineage",
-    "Mailing", "Notice", "Payment", "PaymentPart", "PaymentPlan", "PenaltyDay", "ProtestNotice", "RateSchedule",
-    "Refund", "Relief", "ReturnedMail", "RollYear", "Run", "RunItem", "Settlement", "SpecialAssessment",
-    "SpecialCharge", "Terms",
+    "Account", "Allocation", "Bill", "BillLine", "Closing", "Correction", "CountyFile", "Deposit", "Document", "Entry",
+    "Hold", "Lineage", "Mailing", "Notice", "OldAmounts", "Payment", "PaymentPart", "PaymentPlan", "PenaltyDay",
+    "ProtestNotice", "RateSchedule", "Recommendation", "Refund", "Relief", "ReturnedMail", "RollYear", "Run", "RunItem",
+    "Scenario", "Settlement", "SpecialAssessment", "SpecialCharge", "Study", "Terms",
 ]  # fmt: skip

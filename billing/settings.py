@@ -1,4 +1,6 @@
+from billing.ledger.models import Code
 from billing.taxroll.layout import read_columns
+from stormwater.core.roles import Permission
 from stormwater.core.settings import BODY_CHOICES, Spec, declare
 
 declare(
@@ -142,4 +144,10 @@ declare(
     Spec("county.delinquent_code", "Code for arrears", default="STORMDLQ", most=20),
     Spec("county.assessment_code", "Code for special assessments", default="STORMSA", most=20),
     check=lambda get: read_columns(get("county.columns"), is_fixed=get("county.format") == "fixed"),
+)
+declare(
+    "chart",
+    "The village's account numbers",
+    *(Spec(f"chart.{code}", code.label, most=40) for code in Code),
+    permission=Permission.KEEP_ACCOUNTS,
 )

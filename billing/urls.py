@@ -1,5 +1,6 @@
 from django.urls import path
 
+from billing.books import views as books
 from billing.collections import views as collections
 from billing.corrections import views as corrections
 from billing.payments import views as payments
@@ -8,6 +9,7 @@ from billing.rates.models import RateSchedule, SpecialCharge
 from billing.reports import views as reports
 from billing.runs import bill_views
 from billing.runs import views as runs
+from billing.study import views as study
 from billing.taxroll import views as tax_roll
 
 urlpatterns = [
@@ -75,5 +77,23 @@ urlpatterns = [
     path("tax-roll/settlements/<int:pk>/void/", tax_roll.void_settlement, name="settlement_void"),
     path("reports/", reports.report_list, name="reports"),
     path("reports/<slug:name>/", reports.report, name="report"),
+    path("documents/<int:pk>/", reports.document, name="document"),
+    path("old-amounts/", reports.load_old_amounts, name="old_amounts_import"),
     path("books/", reports.books, name="books"),
+    path("ledger/", books.ledger, name="ledger"),
+    path("ledger/chart/", books.chart, name="chart"),
+    path("ledger/close/<slug:month>/", books.close, name="month_close"),
+    path("ledger/closings/<int:pk>/undo/", books.reopen, name="month_reopen"),
+    path("ledger/packet/<int:year>/", books.packet, name="packet"),
+    path("studies/", study.study_list, name="studies"),
+    path("studies/new/", study.edit_study, name="study_add"),
+    path("studies/<int:pk>/", study.study, name="study"),
+    path("studies/<int:pk>/costs/", study.edit_study, name="study_edit"),
+    path("studies/<int:pk>/refresh/", study.refresh, name="study_refresh"),
+    path("studies/<int:pk>/scenario/", study.add_scenario, name="study_scenario"),
+    path("studies/<int:pk>/recommendation/", study.recommend, name="study_recommend"),
+    path("studies/<int:pk>/memo/", study.memo, name="study_memo"),
+    path("scenarios/<int:pk>/", study.scenario, name="scenario"),
+    path("scenarios/<int:pk>/remove/", study.remove_scenario, name="scenario_remove"),
+    path("scenarios/<int:pk>/adopt/", study.adopt, name="scenario_adopt"),
 ]

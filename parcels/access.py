@@ -1,13 +1,13 @@
 """Who, outside the office, may see a parcel's account and act for it. It follows the owner, not the land."""
 
 import base64
-from collections.abc import Sequence
 from datetime import date, datetime
 
 from django.db.models import QuerySet
 from django.utils.crypto import constant_time_compare, salted_hmac
 
-from parcels.models import Access, Ownership, Parcel
+from parcels.models import Access, Parcel
+from parcels.queries import owners_of
 from stormwater.core.errors import Forbidden
 from stormwater.core.models import User
 from stormwater.core.roles import Permission
@@ -34,18 +34,23 @@ def require_for(actor: User, permission: Permission, parcel_id: int, ownership_i
     return True
 
 
-def owners_of(parcel: Parcel) -> list[Ownership]:
-    """Oldest first. It reads `parcel.ownerships`, which may be prefetched."""
-    return [row for row in parcel.ownerships.all() if not row.voided_at]
-
-
-def whose(owners: Sequence[Ownership], day: date, recorded_at: datetime | None = None) -> int | None:
+def whose(parcel: Parcel, day: date, recorded_at: datetime | None = None) -> int | None:
     """The ownership that a bill, payment or letter belongs to: the one on its day, as known when it was made.
 
-    So a sale that is entered late does not hand the buyer what was addressed to the seller.
+    So a sale that is entered late, or voided, hands nobody what was addressed to someone else.
     """
-    known = [row for row in owners if row.effective_date <= day and (not recorded_at or row.recorded_at <= recorded_at)]
-    return known[-1].pk if known else None
+    known = (
+        owners_of(parcel)
+        if recorded_at is None
+        else [
+            row
+            for row in parcel.ownerships.all()
+            if not row.is_correction
+            and row.recorded_at <= recorded_at
+            and not (row.voided_at and row.voided_at <= recorded_at)
+        ]
+    )
+    return next((row.pk for row in reversed(known) if row.effective_date <= day), None)
 
 
 def code_of(parcel: Parcel, ownership_id: int | None) -> str:

@@ -8,6 +8,7 @@ from parcels.roll import LABELS
 from parcels.rules import CHANNELS
 from stormwater.core import casefiles, clock
 from stormwater.core.forms import DateField, FileField, NumberField, ReasonForm, TextField, YesOrNoField
+from stormwater.core.tables.cells import BadCell, read_number
 
 # Further off than this, a date is a mistyped year.
 AHEAD = 2 * 366
@@ -126,3 +127,26 @@ class AttachmentForm(forms.Form):
         help_text="A PDF, an image or an office file, up to 25 MB.",
     )
     description = TextField(label="What it is", required=False)
+
+
+class TiersField(TextField):
+    def __init__(self, label: str) -> None:
+        hint = "One a line: the most square feet of impervious area, then the ERUs, such as 2,166 = 0.7."
+        super().__init__(label=label, required=False, rows=3, max_length=5_000, help_text=hint)
+
+    def prepare_value(self, value: Any) -> Any:
+        return (
+            "\n".join(f"{tier['up_to_sqft']} = {tier['erus']}" for tier in value) if isinstance(value, list) else value
+        )
+
+    def clean(self, value: Any) -> Any:
+        try:
+            pairs = [line.partition("=") for line in super().clean(value).splitlines()]
+            return [
+                {"up_to_sqft": read_number(area.strip()), "erus": read_number(erus.strip())} for area, _, erus in pairs
+            ]
+        except BadCell:
+            raise forms.ValidationError("Write each tier on a line of its own, such as 2,166 = 0.7.") from None
+
+
+ROUNDING_CHOICES = {"nearest": "To the nearest, ties up", "up": "Up", "down": "Down"}

@@ -99,11 +99,13 @@ class ParcelFacts(DatedRow):
 
 
 class Ownership(DatedRow):
-    """A new row is a new owner. What belongs to an owner, and not to the land, points here."""
+    """A new row is a new owner, unless it is a correction. What is the owner's, not the land's, points here."""
 
     parcel = models.ForeignKey(Parcel, models.PROTECT, related_name="ownerships")
     roll_import = models.ForeignKey(RollImport, models.PROTECT, null=True, related_name="+")
     owner = models.TextField()
+    # Only the name was put right, so the owner before it carries on.
+    is_correction = models.BooleanField(default=False)
 
 
 class Access(Voidable):

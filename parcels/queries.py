@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 from itertools import islice
 from operator import itemgetter
@@ -68,15 +68,20 @@ def facts_of(parcel: Parcel, day: date) -> Facts:
     return fold(statements_of([parcel.pk])[parcel.pk]).on(day) or Facts()
 
 
+def owners_of(parcel: Parcel) -> list[Ownership]:
+    """Each owner's first row, oldest first. It reads `parcel.ownerships`, which may be prefetched."""
+    return [row for row in parcel.ownerships.all() if not row.voided_at and not row.is_correction]
+
+
 def ownership_on(parcel: Parcel, day: date) -> Ownership | None:
     """Before the first known owner's date, that owner."""
-    owners = Ownership.standing().filter(parcel=parcel)
+    owners = Ownership.standing().filter(parcel=parcel, is_correction=False)
     return owners.filter(effective_date__lte=day).last() or owners.first()
 
 
 def is_sold(parcel: Parcel, ownership_id: int | None, day: date) -> bool:
-    """Whether an owner has been followed by another. It reads `parcel.ownerships`, which may be prefetched."""
-    chain = [row.pk for row in parcel.ownerships.all() if not row.voided_at and row.effective_date <= day]
+    """Whether an owner has been followed by another."""
+    chain = [row.pk for row in owners_of(parcel) if row.effective_date <= day]
     return ownership_id != chain[-1] if ownership_id in chain else len(chain) > 1
 
 
@@ -106,10 +111,14 @@ def load_roll(parcel_ids: Collection[int], law: Law) -> Roll:
     return Roll(law, histories.values())
 
 
-def whole_roll(law: Law) -> Iterator[tuple[Roll, History]]:
-    """Every parcel in the order of its number, a chunk at a time."""
+def in_chunks() -> Iterator[list[int]]:
+    """Every parcel's id, in the order of its number."""
     ids = iter(Parcel.objects.order_by("sort_key", "key").values_list("pk", flat=True))
-    while chunk := list(islice(ids, CHUNK)):
+    return iter(lambda: list(islice(ids, CHUNK)), [])
+
+
+def whole_roll(law: Law) -> Iterator[tuple[Roll, History]]:
+    for chunk in in_chunks():
         roll = load_roll(chunk, law)
         for parcel_id in chunk:
             yield roll, roll.parcels[parcel_id]
@@ -140,10 +149,17 @@ def search(parcels: QuerySet[Parcel], text: str) -> QuerySet[Parcel]:
     return parcels
 
 
-def fact_on(field: str, day: date, parcel: str = "pk") -> Subquery:
-    """One fact as a column of a query on parcels. It agrees with `roll.fold`."""
+def fact_on(field: str, day: date, parcel: str = "pk", *, known_at: datetime | None = None) -> Subquery:
+    """One fact as a column of a query on parcels, as known now or at an earlier time. It agrees with `roll.fold`."""
     model = Ownership if field == "owner" else ParcelFacts
-    rows = model.standing().filter(parcel=OuterRef(parcel), effective_date__lte=day, **{f"{field}__isnull": False})
+    then = (
+        Q(recorded_at__lte=known_at) & (Q(voided_at=None) | Q(voided_at__gt=known_at))
+        if known_at
+        else Q(voided_at=None)
+    )
+    rows = model._default_manager.filter(
+        then, parcel=OuterRef(parcel), effective_date__lte=day, **{f"{field}__isnull": False}
+    )
     rank = Case(*(When(source=source, then=rank) for source, rank in RANKS.items()), default=0)
     return Subquery(rows.order_by(rank.desc(), "-effective_date", "-id").values(field)[:1])
 

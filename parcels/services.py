@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F, Q
+from django.db.models import F, ManyToOneRel, Q
 from django.utils import timezone
 
 from parcels import numbers, queries
@@ -183,12 +183,52 @@ def _changes(parcel: Parcel, statements: list[Statement], values: Mapping[str, A
     return changes
 
 
+def _record_owner(owner: str, *, parcel: Parcel, recorded_by: User, **dated: Any) -> None:
+    """A sale that was voided to mend its date is the same sale, so the buyer keeps their papers and their access."""
+    last = Ownership.objects.filter(parcel=parcel).order_by("pk").last()
+    if last and last.voided_at and squash(last.owner) == squash(owner):
+        when = in_words(last.effective_date)
+        text = f"Entered the sale to {owner} again. Dated {when}, it was voided: {last.void_reason}"
+        casefiles.log(parcel.case_file, text, actor=recorded_by)
+        Ownership.objects.filter(pk=last.pk).update(
+            owner=owner, voided_at=None, voided_by=None, void_reason="", **dated
+        )
+    else:
+        Ownership.objects.create(parcel=parcel, owner=owner, recorded_by=recorded_by, **dated)
+
+
+@transaction.atomic
+def mark_same_owner(*, row: Ownership, reason: str, actor: User) -> None:
+    """A new name that was no sale. Whatever was tied to it passes to the owner before."""
+    actor.require(Permission.EDIT_PARCELS)
+    _lock(row.parcel)
+    owners = queries.owners_of(Parcel.objects.get(pk=row.parcel_id))
+    if row not in owners:
+        raise Refusal("This entry is voided, or already marked.")
+    before = owners[owners.index(row) - 1] if owners.index(row) else None
+    Ownership.objects.filter(pk=row.pk).update(is_correction=True)
+    # Higher apps point at ownerships too, and this one cannot name them.
+    for link in Ownership._meta.get_fields(include_hidden=True):
+        if isinstance(link, ManyToOneRel):
+            model: Any = link.related_model
+            model._default_manager.filter(**{link.field.name: row}).update(**{link.field.name: before})
+    casefiles.log(
+        row.parcel.case_file, f"{row.owner} is the same owner as before, and not a buyer: {reason}", actor=actor
+    )
+
+
 def _record(
     parcel: Parcel, changes: dict[str, Any], day: date, source: Source, note: str, actor: User, *, always: bool = False
 ) -> None:
-    dated = {"parcel": parcel, "effective_date": day, "source": source, "source_note": note, "recorded_by": actor}
+    dated: dict[str, Any] = {
+        "parcel": parcel,
+        "effective_date": day,
+        "source": source,
+        "source_note": note,
+        "recorded_by": actor,
+    }
     if "owner" in changes:
-        Ownership.objects.create(owner=changes.pop("owner"), **dated)
+        _record_owner(changes.pop("owner"), **dated)
     if changes or always:
         ParcelFacts.objects.create(**changes, **dated)
     refresh_search([Parcel.objects.get(pk=parcel.pk)], actor=actor)

@@ -33,6 +33,7 @@ urlpatterns = [
     path("decisions/<int:pk>/receipt/", cases.receipt, name="decision_receipt"),
     path("decisions/<int:pk>/take-back/", cases.take_back, name="decision_take_back"),
     path("parcels/entries/<slug:kind>/<int:pk>/void/", views.void, name="parcel_void"),
+    path("parcels/owners/<int:pk>/same/", views.same_owner, name="parcel_same_owner"),
     path("imports/", imports.import_list, name="roll_imports"),
     path("imports/new/", imports.upload, name="roll_import_upload"),
     path("imports/<int:pk>/", imports.detail, name="roll_import"),

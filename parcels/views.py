@@ -149,6 +149,17 @@ def void(request: HttpRequest, kind: str, pk: int) -> HttpResponse:
     )
 
 
+@requires(Permission.EDIT_PARCELS)
+def same_owner(request: HttpRequest, pk: int) -> HttpResponse:
+    row = get_object_or_404(Ownership.standing(), pk=pk)
+    intro = (
+        f"Only if “{row.owner}” is the same owner under a corrected or changed name. They then keep their online "
+        "access, cases and refunds. This cannot be undone."
+    )
+    act = partial(services.mark_same_owner, row=row)
+    return parcel_form(request, row.parcel, ReasonForm, act, "It was recorded.", "This was not a sale", intro=intro)
+
+
 @requires(Permission.ADD_NOTES)
 def note(request: HttpRequest, pk: int) -> HttpResponse:
     parcel = get_object_or_404(Parcel, pk=pk)

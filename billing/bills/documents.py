@@ -13,7 +13,7 @@ from django.urls import reverse
 from billing.bills import layout
 from billing.bills.models import Bill, Mailing
 from billing.bills.terms import word_terms
-from parcels.access import code_of, owners_of, whose
+from parcels.access import code_of, whose
 from parcels.numbers import sort_key
 from parcels.rules import Channel
 from stormwater.core.envelope import fit_window
@@ -35,7 +35,7 @@ def _online(bill: Bill) -> dict[str, str]:
     is_local = urlsplit(settings.SITE_URL).hostname in ("127.0.0.1", "localhost")
     return {
         "website": "our website" if is_local else settings.SITE_URL.partition("://")[2] + reverse("portal"),
-        "code": code_of(parcel, whose(owners_of(parcel), bill.bill_date, bill.recorded_at)),
+        "code": code_of(parcel, whose(parcel, bill.bill_date, bill.recorded_at)),
     }
 
 

@@ -59,7 +59,7 @@ def heirs(day: date) -> dict[int, list[Lineage]]:
 def sold_since_excused(day: date) -> QuerySet[Parcel]:
     """Parcels whose excuse is in force, but was given under a former owner."""
     latest = Excuse.standing().filter(parcel=OuterRef("pk"), effective_date__lte=day).reverse()
-    owners = Ownership.standing().filter(effective_date__lte=day)
+    owners = Ownership.standing().filter(effective_date__lte=day, is_correction=False)
     former = owners.filter(parcel=OuterRef("parcel"), effective_date__lt=OuterRef("effective_date"))
     sales = owners.filter(Exists(former), parcel=OuterRef("pk"), effective_date__gt=OuterRef("given"))
     given = Parcel.objects.filter(pk__in=Excuse.standing().values("parcel")).alias(

@@ -15,18 +15,20 @@ from billing.ledger.models import Code, Entry
 from billing.ledger.queries import standing
 from billing.ledger.services import open_accounts, post_entry, reverse_entries
 from billing.payments import queries as payments
-from billing.payments.models import Payment, PaymentPart
+from billing.payments.models import Payment, PaymentPart, ProtestNotice
 from billing.payments.services import Share, lock_open_deposit, post_parts, reverse_parts
 from billing.penalties.models import Relief
 from billing.penalties.queries import replay_of
 from billing.penalties.services import reconcile
 from billing.refunds import services as refunds
 from billing.refunds.models import Refund
-from billing.runs.calculator import Calculator, never_charged
+from billing.runs.calculator import Calculator
+from billing.runs.estimates import never_charged
 from billing.runs.posting import post_bills
 from billing.runs.rules import Charge, Status
 from billing.runs.services import lock_run
-from parcels.letters import write_letter
+from parcels.access import whose
+from parcels.letters import owner_and_address, write_letter
 from parcels.models import Parcel
 from parcels.queries import is_sold
 from parcels.rules import Channel
@@ -77,7 +79,9 @@ def return_check(correction: Correction, day: date, actor: User) -> None:
     assert correction.payment
     returned = correction.effective_date
     if correction.payment.method == "cash" or returned < correction.payment.received_date:
-        raise Refusal("Only a check, card or transfer can come back, and not before it was received.")
+        raise Refusal(
+            "Only a check, card or transfer can come back, and not before it was received.", field="effective_date"
+        )
     payment, parts = _void_payment(correction, day, actor)
     Payment.objects.filter(pk=payment.pk).update(returned_date=returned)
     parcels = list(dict.fromkeys(part.parcel for part in parts if part.parcel))
@@ -108,7 +112,12 @@ def return_check(correction: Correction, day: date, actor: User) -> None:
             "balance": money_table((f"Balance on {in_words(day)}", replay_of(parcel.pk, day).balance)),
             "how_to_pay": how_to_pay(settings, day),
         }
-        write_letter(parcel=parcel, kind="returned_check", values=values, settings=settings, day=day, actor=actor)
+        # After a sale it is the seller's check, and no business of the buyer's.
+        is_sold_since = whose(parcel, payment.received_date) != whose(parcel, day)
+        payer = owner_and_address(parcel, settings, payment.received_date) if is_sold_since else None
+        write_letter(
+            parcel=parcel, kind="returned_check", values=values, settings=settings, day=day, to=payer, actor=actor
+        )
         fee = 0
 
 
@@ -270,7 +279,7 @@ def rebill(correction: Correction, day: date, actor: User) -> None:
     charge, item = result.charge, run.items.filter(parcel=parcel)
     if charge and charge.cents:
         earlier = run.bills.filter(account=bill.account).count()
-        post_bills(
+        (new_id,) = post_bills(
             run=run,
             calculator=calculator,
             results={parcel.pk: result},
@@ -278,6 +287,7 @@ def rebill(correction: Correction, day: date, actor: User) -> None:
             most_refund=bill.refund_cents,
             actor=actor,
         )
+        ProtestNotice.objects.filter(bill=bill).update(bill=new_id)
         item.update(
             cents=charge.cents,
             erus=to_decimal(charge.erus or Fraction(0)),

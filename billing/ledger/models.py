@@ -1,7 +1,7 @@
 from django.db import models
 
 from parcels.models import Parcel
-from stormwater.core.models import Recorded
+from stormwater.core.models import Recorded, Voidable
 
 
 class Code(models.TextChoices):
@@ -13,6 +13,8 @@ class Code(models.TextChoices):
     USER_REVENUE = "user_revenue", "User charges"
     BASE_REVENUE = "base_revenue", "Base charges"
     SPECIAL_REVENUE = "special_revenue", "Special charges"
+    # No entry has it. The journal puts advance charges here until their year begins.
+    DEFERRED = "deferred_revenue", "Charges billed in advance"
     CASH = "cash", "Cash"
     UNMATCHED = "unmatched", "Payments waiting for a person"
     PENALTY_REVENUE = "penalty_revenue", "Penalties"
@@ -68,7 +70,8 @@ class Entry(Recorded):
     # The arithmetic or the reason, in words.
     memo = models.TextField(default="")
     effective_date = models.DateField()
-    booked_date = models.DateField()
+    # The day that it takes effect or, if that month was closed, the day it was made. Reports go by this.
+    booked_date = models.DateField(db_index=True)
     reverses = models.OneToOneField("self", models.PROTECT, null=True, related_name="reversal")
 
     class Meta:
@@ -86,3 +89,10 @@ class Allocation(models.Model):
     bill = models.ForeignKey("billing.Bill", models.PROTECT, related_name="allocations")
     is_penalty = models.BooleanField()
     cents = models.BigIntegerField()
+    booked_date = models.DateField()
+
+
+class Closing(Voidable):
+    """The books are closed through the end of a month: nothing more is booked on or before it."""
+
+    through_date = models.DateField()

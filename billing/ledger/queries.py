@@ -1,9 +1,9 @@
 from collections.abc import Collection
-from datetime import date
+from datetime import date, datetime
 
-from django.db.models import Case, F, Q, QuerySet, Sum, When
+from django.db.models import Case, F, Max, Min, Q, QuerySet, Sum, When
 
-from billing.ledger.models import Code, Entry
+from billing.ledger.models import Closing, Code, Entry
 
 
 def net(code: str) -> Sum:
@@ -28,3 +28,12 @@ def balances(day: date, parcel_ids: Collection[int] | None = None) -> dict[int, 
         entries = entries.filter(account__parcel__among=parcel_ids)
     sums = entries.values_list("account__parcel").annotate(balance=net(Code.RECEIVABLE))
     return {parcel_id: int(balance) for parcel_id, balance in sums if balance}
+
+
+def closed_through() -> date:
+    return Closing.standing().aggregate(day=Max("through_date"))["day"] or date.min
+
+
+def known_at(day: date) -> datetime | None:
+    """When a day's month was closed. Reports on it leave out names and mailings that were entered later."""
+    return Closing.standing().filter(through_date__gte=day).aggregate(at=Min("recorded_at"))["at"]

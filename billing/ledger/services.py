@@ -5,10 +5,12 @@ from datetime import date
 from operator import attrgetter
 from typing import Any
 
-from django.db import transaction
+from django.db import connection, transaction
 
 from billing.ledger.models import Account, Entry
+from billing.ledger.queries import closed_through
 from stormwater.core import bulk
+from stormwater.core.calendar import DAY
 from stormwater.core.models import User
 
 _content = attrgetter("account_id", "kind", "bill_id", "debit", "credit", "cents", "effective_date", "reverses_id")
@@ -25,9 +27,29 @@ def open_accounts(parcel_ids: Collection[int]) -> dict[int, int]:
     return accounts | dict(zip(new, bulk.insert_values(Account, ({"parcel_id": pk} for pk in new)), strict=True))
 
 
+def hold_the_books(*, alone: bool = False) -> None:
+    """Postings share this lock and a closing takes it alone, so none can slip into a month as it closes.
+
+    SQLite has one writer at a time already.
+    """
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(f"SELECT pg_advisory_xact_lock{'' if alone else '_shared'}(379)")
+
+
+def booking(closed: date, effective_date: date, made: date) -> date:
+    return effective_date if effective_date > closed else max(made, closed + DAY)
+
+
 @transaction.atomic(savepoint=False)
 def post_entries(*, entries: Sequence[Entry]) -> list[Entry]:
-    """A key that is offered again returns its first entry."""
+    """A key that is offered again returns its first entry. Each comes with the day it is made as its `booked_date`."""
+    if not entries:
+        return []
+    hold_the_books()
+    closed = closed_through()
+    for entry in entries:
+        entry.booked_date = booking(closed, entry.effective_date, entry.booked_date)
     first = Entry.objects.in_bulk([entry.key for entry in entries], field_name="key")
     for entry in entries:
         if _content(first.setdefault(entry.key, entry)) != _content(entry):
@@ -64,7 +86,7 @@ def post_entry(
 
 
 def reverse_entries(*, entries: Iterable[Entry], booked_date: date, memo: str = "", actor: User) -> list[Entry]:
-    """A reversal takes effect with its entry, so that no day shows the mistake as owed. It is booked when made."""
+    """A reversal takes effect with its entry, so that no day shows the mistake as owed."""
     reversals = [
         Entry(
             key=f"reverses:{entry.pk}",

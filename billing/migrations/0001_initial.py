@@ -113,6 +113,36 @@ class Migration(migrations.Migration):
             options={"ordering": ["id"]},
         ),
         migrations.CreateModel(
+            name="Closing",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("recorded_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("voided_at", models.DateTimeField(null=True)),
+                ("void_reason", models.TextField(default="")),
+                ("through_date", models.DateField()),
+                (
+                    "recorded_by",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "voided_by",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={"abstract": False},
+        ),
+        migrations.CreateModel(
             name="CountyFile",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -171,6 +201,32 @@ class Migration(migrations.Migration):
             options={"abstract": False},
         ),
         migrations.CreateModel(
+            name="Document",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("recorded_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("title", models.CharField(max_length=300)),
+                ("name", models.CharField(max_length=200)),
+                ("file", models.FileField(upload_to=stormwater.core.models.document_path)),
+                (
+                    "job",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="core.job"
+                    ),
+                ),
+                (
+                    "recorded_by",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={"abstract": False},
+        ),
+        migrations.CreateModel(
             name="Entry",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -210,6 +266,7 @@ class Migration(migrations.Migration):
                             ("user_revenue", "User charges"),
                             ("base_revenue", "Base charges"),
                             ("special_revenue", "Special charges"),
+                            ("deferred_revenue", "Charges billed in advance"),
                             ("cash", "Cash"),
                             ("unmatched", "Payments waiting for a person"),
                             ("penalty_revenue", "Penalties"),
@@ -235,6 +292,7 @@ class Migration(migrations.Migration):
                             ("user_revenue", "User charges"),
                             ("base_revenue", "Base charges"),
                             ("special_revenue", "Special charges"),
+                            ("deferred_revenue", "Charges billed in advance"),
                             ("cash", "Cash"),
                             ("unmatched", "Payments waiting for a person"),
                             ("penalty_revenue", "Penalties"),
@@ -253,7 +311,7 @@ class Migration(migrations.Migration):
                 ("cents", models.BigIntegerField()),
                 ("memo", models.TextField(default="")),
                 ("effective_date", models.DateField()),
-                ("booked_date", models.DateField()),
+                ("booked_date", models.DateField(db_index=True)),
                 (
                     "account",
                     models.ForeignKey(
@@ -298,6 +356,7 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("is_penalty", models.BooleanField()),
                 ("cents", models.BigIntegerField()),
+                ("booked_date", models.DateField()),
                 (
                     "bill",
                     models.ForeignKey(
@@ -431,6 +490,27 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(
                 null=True, on_delete=django.db.models.deletion.PROTECT, related_name="bills", to="billing.mailing"
             ),
+        ),
+        migrations.CreateModel(
+            name="OldAmounts",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("recorded_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("name", models.CharField(max_length=255)),
+                ("cents", models.JSONField()),
+                ("erus", models.JSONField()),
+                ("dollars_per_eru", models.DecimalField(decimal_places=4, max_digits=12, null=True)),
+                (
+                    "recorded_by",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={"abstract": False},
         ),
         migrations.CreateModel(
             name="Payment",
@@ -613,6 +693,61 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={"abstract": False},
+        ),
+        migrations.CreateModel(
+            name="RateSchedule",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("recorded_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("voided_at", models.DateTimeField(null=True)),
+                ("void_reason", models.TextField(default="")),
+                ("effective_date", models.DateField()),
+                (
+                    "source",
+                    models.CharField(
+                        choices=[
+                            ("ordinance", "Ordinance file"),
+                            ("import", "Imported roll"),
+                            ("assumed", "Assumed for a blank cell"),
+                            ("staff", "Entered by staff"),
+                            ("decision", "Director's determination"),
+                        ],
+                        default="staff",
+                        max_length=10,
+                    ),
+                ),
+                ("source_note", models.TextField(default="")),
+                ("resolution", models.CharField(max_length=60)),
+                ("square_feet_per_eru", models.DecimalField(decimal_places=4, max_digits=11, null=True)),
+                ("dollars_per_eru", models.DecimalField(decimal_places=4, max_digits=10)),
+                ("base_dollars", models.DecimalField(decimal_places=4, default=0, max_digits=10)),
+                (
+                    "per",
+                    models.CharField(
+                        choices=[("month", "A month"), ("quarter", "A quarter"), ("year", "A year")], max_length=7
+                    ),
+                ),
+                (
+                    "recorded_by",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "voided_by",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={"ordering": ["effective_date", "id"], "abstract": False},
         ),
         migrations.CreateModel(
             name="Refund",
@@ -1129,6 +1264,131 @@ class Migration(migrations.Migration):
             ],
             options={"abstract": False},
         ),
+        migrations.CreateModel(
+            name="Study",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("recorded_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("year", models.PositiveIntegerField(unique=True)),
+                ("administration", models.BigIntegerField()),
+                ("operation", models.BigIntegerField()),
+                ("replacement", models.BigIntegerField()),
+                ("extension", models.BigIntegerField()),
+                ("debt_service", models.BigIntegerField()),
+                ("other_income", models.BigIntegerField()),
+                ("opening_balance", models.BigIntegerField()),
+                ("collection_percent", models.DecimalField(decimal_places=2, max_digits=5)),
+                ("inflation_percent", models.DecimalField(decimal_places=2, max_digits=5)),
+                (
+                    "recorded_by",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={"abstract": False},
+        ),
+        migrations.CreateModel(
+            name="Scenario",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("recorded_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("voided_at", models.DateTimeField(null=True)),
+                ("void_reason", models.TextField(default="")),
+                ("name", models.CharField(max_length=60)),
+                ("dollars_per_eru", models.DecimalField(decimal_places=4, max_digits=10, null=True)),
+                ("base_dollars", models.DecimalField(decimal_places=4, default=0, max_digits=10)),
+                ("square_feet_per_eru", models.DecimalField(decimal_places=4, max_digits=11, null=True)),
+                ("classes", models.TextField(default="")),
+                ("results", models.JSONField(null=True)),
+                ("worked_out_date", models.DateField(null=True)),
+                (
+                    "job",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="core.job"
+                    ),
+                ),
+                (
+                    "recorded_by",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "schedule",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="billing.rateschedule",
+                    ),
+                ),
+                (
+                    "voided_by",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="scenarios", to="billing.study"
+                    ),
+                ),
+            ],
+            options={"ordering": ["id"]},
+        ),
+        migrations.CreateModel(
+            name="Recommendation",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("recorded_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "body",
+                    models.CharField(
+                        choices=[("commission", "Public Works Commission"), ("committee", "Committee of the Whole")],
+                        max_length=10,
+                    ),
+                ),
+                ("meeting_date", models.DateField()),
+                ("text", models.TextField()),
+                (
+                    "recorded_by",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "scenario",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="recommendations",
+                        to="billing.scenario",
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="recommendations", to="billing.study"
+                    ),
+                ),
+            ],
+            options={"ordering": ["meeting_date", "id"]},
+        ),
         migrations.AddField(
             model_name="mailing",
             name="terms",
@@ -1145,76 +1405,22 @@ class Migration(migrations.Migration):
                 to="billing.terms",
             ),
         ),
-        migrations.CreateModel(
-            name="RateSchedule",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("recorded_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("voided_at", models.DateTimeField(null=True)),
-                ("void_reason", models.TextField(default="")),
-                ("effective_date", models.DateField()),
-                (
-                    "source",
-                    models.CharField(
-                        choices=[
-                            ("ordinance", "Ordinance file"),
-                            ("import", "Imported roll"),
-                            ("assumed", "Assumed for a blank cell"),
-                            ("staff", "Entered by staff"),
-                            ("decision", "Director's determination"),
-                        ],
-                        default="staff",
-                        max_length=10,
-                    ),
+        migrations.AddConstraint(
+            model_name="rateschedule",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("voided_at", None)), fields=("effective_date",), name="one_schedule_a_day"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="rateschedule",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    ("base_dollars__gte", 0),
+                    ("dollars_per_eru__gte", 0),
+                    models.Q(("square_feet_per_eru__lte", 0), _negated=True),
                 ),
-                ("source_note", models.TextField(default="")),
-                ("resolution", models.CharField(max_length=60)),
-                ("square_feet_per_eru", models.DecimalField(decimal_places=4, max_digits=11, null=True)),
-                ("dollars_per_eru", models.DecimalField(decimal_places=4, max_digits=10)),
-                ("base_dollars", models.DecimalField(decimal_places=4, default=0, max_digits=10)),
-                (
-                    "per",
-                    models.CharField(
-                        choices=[("month", "A month"), ("quarter", "A quarter"), ("year", "A year")], max_length=7
-                    ),
-                ),
-                (
-                    "recorded_by",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "voided_by",
-                    models.ForeignKey(
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["effective_date", "id"],
-                "abstract": False,
-                "constraints": [
-                    models.UniqueConstraint(
-                        condition=models.Q(("voided_at", None)), fields=("effective_date",), name="one_schedule_a_day"
-                    ),
-                    models.CheckConstraint(
-                        condition=models.Q(
-                            ("base_dollars__gte", 0),
-                            ("dollars_per_eru__gte", 0),
-                            models.Q(("square_feet_per_eru__lte", 0), _negated=True),
-                        ),
-                        name="rates_are_not_negative",
-                    ),
-                ],
-            },
+                name="rates_are_not_negative",
+            ),
         ),
         migrations.AddIndex(
             model_name="entry",

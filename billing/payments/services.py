@@ -11,13 +11,13 @@ from django.db.models import Max, Min
 from billing.bills.models import Bill
 from billing.bills.queries import with_charge_unpaid
 from billing.ledger.models import Code, Entry
-from billing.ledger.queries import standing
+from billing.ledger.queries import closed_through, standing
 from billing.ledger.services import open_accounts, post_entries, reverse_entries
 from billing.payments import queries
 from billing.payments.doubts import Doubts
 from billing.payments.models import METHODS, Deposit, Payment, PaymentPart, ProtestNotice
 from billing.penalties.services import reconcile
-from parcels.access import owners_of, require_for, whose
+from parcels.access import require_for, whose
 from parcels.models import Parcel
 from parcels.services import lock_parcels
 from stormwater.core import bulk, casefiles
@@ -54,7 +54,9 @@ def open_deposit(*, name: str, day: date, actor: User) -> Deposit:
 def lock_open_deposit(deposit: Deposit) -> Deposit:
     deposit = Deposit.objects.select_for_update(no_key=True).get(pk=deposit.pk)
     if deposit.deposited_date:
-        raise Refusal(f"This batch was deposited on {in_words(deposit.deposited_date)}, and is closed.")
+        raise Refusal(
+            f"This batch was deposited on {in_words(deposit.deposited_date)}, and is closed.", field="deposit"
+        )
     return deposit
 
 
@@ -170,6 +172,8 @@ def close_deposit(*, deposit: Deposit, cash_cents: int, check_cents: int, deposi
             )
     if deposit.payments.filter(received_date__gt=deposited_date).exists():
         raise Refusal("Some of it was received after this day.", field="deposited_date")
+    if deposited_date <= closed_through():
+        raise Refusal("The books are closed for that month. Give a day in an open one.", field="deposited_date")
     deposit.cash_cents, deposit.check_cents = cash_cents, check_cents
     deposit.deposited_date, deposit.closed_by = deposited_date, actor
     deposit.save()
@@ -189,7 +193,7 @@ def mark_under_protest(*, payment: Payment, reason: str, actor: User) -> None:
 def give_protest_notice(*, bill: Bill, today: date, actor: User) -> None:
     """Payments received from today are under protest, until the bill's charge is paid."""
     parcel = bill.account.parcel
-    require_for(actor, Permission.KEEP_ACCOUNTS, parcel.pk, whose(owners_of(parcel), today))
+    require_for(actor, Permission.KEEP_ACCOUNTS, parcel.pk, whose(parcel, today))
     lock_parcels([parcel.pk])
     if not with_charge_unpaid().filter(pk=bill.pk).exists():
         raise Refusal("This charge is not waiting to be paid here. A protest has to come before or with the payment.")

@@ -4,11 +4,12 @@ from collections.abc import Collection
 from datetime import date
 
 from django.db import transaction
-from django.db.models import Sum
+from django.db.models import Min, Sum
 from django.utils import timezone
 
 from billing.ledger.models import Allocation, Code, Entry
-from billing.ledger.services import post_entries, reverse_entries
+from billing.ledger.queries import closed_through
+from billing.ledger.services import booking, hold_the_books, post_entries, reverse_entries
 from billing.penalties import queries
 from billing.penalties.models import PenaltyDay
 from billing.penalties.rules import Replay
@@ -30,7 +31,7 @@ SIDES = {
 def reconcile(*, parcel_ids: Collection[int], day: date, actor: User) -> int:
     """Post what the replay has and the ledger lacks, and reverse the opposite. Returns how many entries that took.
 
-    Everything that changes an account ends with this. `day` is when the entries are booked.
+    Everything that changes an account ends with this. `day` is when that change is made.
     """
     if not parcel_ids:
         return 0
@@ -68,11 +69,11 @@ def reconcile(*, parcel_ids: Collection[int], day: date, actor: User) -> int:
     reverse_entries(entries=Entry.objects.filter(pk__among=wrong), booked_date=day, memo=memo, actor=actor)
     for (books, name, _), entry in zip(new, post_entries(entries=[entry for _, _, entry in new]), strict=True):
         books.credit_ids[name] = entry.pk
-    _allocate(accounts)
+    _allocate(accounts, day)
     return len(wrong) + len(new)
 
 
-def _allocate(accounts: list[tuple[queries.Books, Replay]]) -> None:
+def _allocate(accounts: list[tuple[queries.Books, Replay]], day: date) -> None:
     differences = {
         (books.credit_ids[key], bill_id, is_penalty): cents
         for books, replay in accounts
@@ -81,10 +82,23 @@ def _allocate(accounts: list[tuple[queries.Books, Replay]]) -> None:
     made = Allocation.objects.filter(entry__account__among=[books.account_id for books, _ in accounts])
     for entry_id, bill_id, is_penalty, cents in made.values_list("entry", "bill", "is_penalty").annotate(Sum("cents")):
         differences[entry_id, bill_id, is_penalty] = differences.get((entry_id, bill_id, is_penalty), 0) - int(cents)
+    if not (differences := {slot: cents for slot, cents in differences.items() if cents}):
+        return
+    hold_the_books()
+    closed = closed_through()
+    credited = dict(Entry.objects.filter(pk__among={slot[0] for slot in differences}).values_list("pk", "booked_date"))
+    debts = Entry.objects.filter(bill__among={slot[1] for slot in differences}, debit=Code.RECEIVABLE, reverses=None)
+    billed = dict(debts.values_list("bill").annotate(Min("booked_date")))
     rows = (
-        {"entry_id": entry_id, "bill_id": bill_id, "is_penalty": is_penalty, "cents": cents}
+        {
+            "entry_id": entry_id,
+            "bill_id": bill_id,
+            "is_penalty": is_penalty,
+            "cents": cents,
+            # Once both the credit and the bill are in the books.
+            "booked_date": booking(closed, max(credited[entry_id], billed.get(bill_id, date.min)), day),
+        }
         for (entry_id, bill_id, is_penalty), cents in differences.items()
-        if cents
     )
     bulk.insert_values(Allocation, rows)
 

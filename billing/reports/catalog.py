@@ -1,142 +1,159 @@
-"""The reports. Each is a title, columns and rows, which a page, a file and `report NAME` all use."""
+"""Every report, under the heading that the Reports page puts it."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from datetime import date
-from typing import Any, Literal
+from functools import partial
 
-from billing.bills.rules import Period
-from billing.ledger.queries import balances
-from billing.rates.queries import load_law
-from billing.reports import collections
-from billing.reports.collections import PARCEL
-from billing.runs import register
-from billing.runs.queries import run_for
-from parcels.queries import class_labels, whole_roll
-from parcels.roll import Standing
-from parcels.rules import CHANNELS
-from stormwater.core.calendar import in_words
+from billing.reports import collections, going_live, journal, proofs, receivables, roll
+from billing.reports.framework import Report
 from stormwater.core.deadlines.views import deadline_listing
-from stormwater.core.errors import Refusal
-from stormwater.core.lists import Listing
-from stormwater.core.money import to_decimal
-from stormwater.core.tables.writing import Column
 
-STANDINGS = {
-    "chargeable": "Chargeable",
-    "zero": "No ERUs",
-    "excused": "Excused",
-    "held": "Held",
-    "not_on_roll": "Not on the roll",
-}
+Frozen = partial(Report, is_frozen=True)
 
-
-@dataclass(frozen=True)
-class Report:
-    name: str
-    title: str
-    about: str
-    takes: Literal["date", "period"]
-    build: Callable[[Any], Listing]
-
-
-def erus(day: date) -> Listing:
-    law, rows = load_law(), []
-    for position, (roll, parcel) in enumerate(whole_roll(law)):
-        assessment, facts = roll.assess(parcel, day), parcel.nearest(day)
-        is_zero = assessment.standing == Standing.CHARGEABLE and not assessment.erus
-        rows.append(
-            {
-                "parcel_id": parcel.id,
-                "number": parcel.number,
-                "sort_key": position,
-                "owner": facts.owner,
-                "site_address": facts.site_address,
-                "class": assessment.customer_class,
-                "dwelling_units": facts.dwelling_units,
-                "impervious_sqft": facts.impervious_sqft,
-                "erus": None if assessment.erus is None else to_decimal(assessment.erus),
-                "status": "zero" if is_zero else assessment.standing.value,
-                "channel": assessment.channel,
-                "reason": assessment.reason,
-                "working": " ".join(assessment.working),
-            }
-        )
-    columns = [
-        PARCEL,
-        Column("class", "Class", words=class_labels(law.classes.on(day) or {})),
-        Column("erus", "ERUs", "number"),
-        Column("status", "Status", words=STANDINGS),
-        Column("reason", "Reason"),
-        Column("channel", "Channel", words=CHANNELS, on_page=False),
-        Column("owner", "Owner", on_page=False),
-        Column("site_address", "Site address"),
-        Column("dwelling_units", "Dwelling units", "number", on_page=False),
-        Column("impervious_sqft", "Impervious sq ft", "number", on_page=False),
-        Column("working", "Working", on_page=False),
-    ]
-    return Listing(f"ERU roll on {in_words(day)}", columns, rows, "No parcel matches.")
-
-
-def billing_register(period: Period) -> Listing:
-    run = run_for(period)
-    if run.is_working:
-        raise Refusal(
-            f"The {run} is not finished ({run.get_status_display().lower()}). Ask again when it is.", field="period"
-        )
-    rows = list(register.register_rows(run, run.items.all()))
-    return Listing(f"Register of the {run}", register.register_columns(run), rows, "No parcel matches.")
-
-
-def owners_balances(day: date) -> Listing:
-    owing = balances(day)
-    rows = [row | {"balance": owing[row["parcel_id"]]} for row in collections.described(owing, day)]
-    columns = [PARCEL, collections.OWNER, Column("balance", "Balance", "money")]
-    return Listing(f"Balances on {in_words(day)}", columns, rows, "Nothing is owed on that day.")
-
-
-def export(period: Period) -> Listing:
-    rows = list(register.export_rows(run_for(period).bills.all()))
-    empty = "No posted charge of this run goes to another billing system."
-    return Listing(f"Amounts of {period} for the other billing system", register.EXPORT_COLUMNS, rows, empty)
-
-
-REPORTS = {
-    report.name: report
-    for report in [
-        Report("erus", "ERU roll", "Every parcel's class and ERUs on a day, and why any is held.", "date", erus),
-        Report("register", "Billing register", "What a run billed, excused and held.", "period", billing_register),
-        Report("balances", "Balances", "Who owes what on a day.", "date", owners_balances),
+GROUPS = {
+    "Billing": [
+        Report("register", "Billing register", "What a run billed, excused and held.", "run", proofs.billing_register),
         Report(
-            "tax-roll",
-            "Tax roll charges",
-            "What goes on a December tax bill. Its period is that December's year.",
-            "period",
-            collections.tax_roll_charges,
-        ),
-        Report(
-            "arrears",
-            "Arrears for the October notice",
-            "The trial list, and after the notice its frozen amounts. Its period is a year.",
-            "period",
-            collections.arrears,
-        ),
-        Report("aging", "Aging", "What is owed on a day, by how long it is past due.", "date", collections.aging),
-        Report(
-            "corrections",
-            "Corrections to review",
-            "A month's voids, moves, refunds, waivers, write-offs and rebills.",
-            "date",
-            collections.corrections,
+            "comparison", "Run against the last", "Each parcel whose charge changed, and why.", "run", proofs.comparison
         ),
         Report(
             "exceptions",
             "Charges missed through excuses",
             "Who switched a parcel off, and what a run lost by it.",
-            "period",
+            "run",
             collections.exceptions,
         ),
+        Report("erus", "ERU roll", "Every parcel's class and ERUs on a day, and why any is held.", "date", roll.erus),
+        Report(
+            "eru-changes",
+            "ERU changes",
+            "Parcels whose ERUs differ from the start of a period to its end.",
+            "span",
+            roll.eru_changes,
+            sums=["before", "after", "change"],
+        ),
+        Report(
+            "adjustments",
+            "Adjustments and their cost",
+            "Those in force on a day, at that day's rates.",
+            "date",
+            roll.adjustments,
+        ),
+        Report("export", "Other billing system", "A quarter's amounts on the export channel.", "run", proofs.export),
+    ],
+    "Money in": [
+        Frozen("receipts", "Receipts", "Each payment, and each reversal of one.", "span", journal.receipts),
+        Frozen("deposits", "Deposits", "Batches that went to the bank.", "span", journal.deposits),
+        Frozen(
+            "penalties", "Penalties", "Each penalty with its working, and each reversal.", "span", journal.penalties
+        ),
+        Frozen(
+            "waivers",
+            "Waivers, voids and write-offs",
+            "Everything that forgave a debt or undid a payment or a charge.",
+            "span",
+            journal.waivers,
+        ),
+        Report(
+            "corrections",
+            "Corrections to review",
+            "A month's corrections, with who asked and who approved.",
+            "date",
+            collections.corrections,
+        ),
+    ],
+    "What is owed": [
+        Frozen("balances", "Balances", "Who owes what on a day.", "date", receivables.balances),
+        Frozen("aging", "Aging", "What is owed on a day, by how long it is past due.", "date", receivables.aging),
+        Frozen(
+            "credits",
+            "Credit balances",
+            "Accounts in credit, and refunds still due.",
+            "date",
+            receivables.credit_balances,
+        ),
+        Frozen(
+            "statement",
+            "Statement",
+            "One parcel's account, or all of one owner's.",
+            "span",
+            receivables.statement,
+            ["parcel", "owner"],
+        ),
+    ],
+    "Tax roll": [
+        Report(
+            "arrears",
+            "Arrears for the October notice",
+            "The trial list, and after the notice its frozen amounts.",
+            "year",
+            collections.arrears,
+        ),
+        Report(
+            "tax-roll",
+            "Tax roll charges",
+            "What goes on that year's December tax bill.",
+            "year",
+            collections.tax_roll_charges,
+        ),
+        Report(
+            "tax-roll-reconciliation",
+            "Tax roll reconciliation",
+            "The ledger against the county's file and settlements. The total is what the county still owes.",
+            "year",
+            proofs.tax_roll_reconciliation,
+        ),
+    ],
+    "The books": [
+        Frozen(
+            "roll-forward",
+            "Receivables roll-forward",
+            "From what owners owed at the start to what they owed at the end.",
+            "span",
+            receivables.roll_forward,
+        ),
+        Report(
+            "revenue-proof",
+            "Revenue proof",
+            "ERUs × rate, less adjustments, against what was billed. A difference is a bill not yet posted, or a "
+            "fact entered since.",
+            "run",
+            proofs.revenue_proof,
+            sums=["parcels", "erus"],
+        ),
+        Frozen(
+            "journal", "Journal", "Debits and credits by day, under your own account numbers.", "span", journal.journal
+        ),
+        Frozen(
+            "trial-balance",
+            "Trial balance",
+            "Each ledger account since these books began.",
+            "date",
+            journal.trial_balance,
+        ),
+        Frozen(
+            "entries",
+            "Ledger entries",
+            "The entries behind every other figure.",
+            "span",
+            journal.entries,
+            ["parcel", "kind", "account"],
+        ),
+        Report(
+            "changes",
+            "Who changed what",
+            "Changes to parcels, rates, settings, accounts, cases and users, by the day they were typed.",
+            "span",
+            roll.changes,
+        ),
+    ],
+    "Other": [
         Report("deadlines", "Deadlines", "Every clock that is running on a day.", "date", deadline_listing),
-        Report("export", "Other billing system", "A quarter's amounts on the export channel.", "period", export),
-    ]
+        Report(
+            "old-system",
+            "Against the old system",
+            "Each parcel that we would charge differently for a year, and why.",
+            "year",
+            going_live.old_system,
+        ),
+    ],
 }
+REPORTS = {report.name: report for reports in GROUPS.values() for report in reports}

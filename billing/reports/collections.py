@@ -1,77 +1,24 @@
-"""Reports on what is owed, and on who changed it."""
+"""Reports on the tax roll, and on what staff switched off or corrected."""
 
 from datetime import date
-from typing import Any
 
-from django.db.models import F, Q
+from django.db.models import Q
 from django.utils import timezone
 
 from billing.bills.rules import Period
 from billing.corrections.models import Correction
 from billing.corrections.views import COLUMNS, correction_rows
 from billing.penalties.models import Notice
-from billing.penalties.queries import replays
+from billing.reports.framework import OWNER, PARCEL, described
 from billing.runs.calculator import Calculator
 from billing.runs.queries import run_for
-from billing.runs.register import parcel_link
 from billing.taxroll import queries as tax_roll
 from billing.taxroll.steps import step_days
-from parcels.models import Excuse, Parcel
-from parcels.queries import fact_on
+from parcels.models import Excuse
 from stormwater.core.calendar import in_words
-from stormwater.core.errors import Refusal
 from stormwater.core.lists import Listing
 from stormwater.core.settings import Settings
 from stormwater.core.tables.writing import Column
-
-PARCEL = Column("parcel", "Parcel", link=parcel_link, source="number", sort_by="sort_key")
-OWNER = Column("owner", "Owner")
-# The most days past due in each.
-AGES = {
-    "not_due": ("Not yet due", 0),
-    "to_30": ("1 to 30 days", 30),
-    "to_90": ("31 to 90", 90),
-    "over_90": ("Over 90", 10**6),
-}
-
-
-def described(parcel_ids: Any, day: date) -> list[Any]:
-    parcels = Parcel.objects.filter(pk__among=parcel_ids).order_by("sort_key")
-    return list(parcels.values("number", "sort_key", parcel_id=F("pk"), owner=fact_on("owner", day)))
-
-
-def aged(day: date) -> dict[int, dict[str, int]]:
-    found = {}
-    for books, replay in replays(day, posted_only=True):
-        if replay.balance:
-            row = found[books.parcel_id] = dict.fromkeys(AGES, 0) | {
-                "balance": replay.balance,
-                "credit": -replay.credit,
-            }
-            row["penalties"] = sum(owed.penalties for owed in replay.unpaid)
-            for owed in replay.unpaid:
-                days = (day - (owed.debt.due_date or day)).days
-                row[next(key for key, (_, most) in AGES.items() if days <= most)] += owed.cents
-    return found
-
-
-def aging(day: date) -> Listing:
-    amounts = aged(day)
-    money = {
-        **{key: label for key, (label, _) in AGES.items()},
-        "credit": "Credit",
-        "balance": "Balance",
-        "penalties": "Of which penalties",
-    }
-    columns = [PARCEL, OWNER, *(Column(key, label, "money") for key, label in money.items())]
-    rows = [row | amounts[row["parcel_id"]] for row in described(amounts, day)]
-    return Listing(f"Aging on {in_words(day)}", columns, rows, "Nothing is owed on that day.")
-
-
-def _year(period: Period) -> int:
-    if period.quarter:
-        raise Refusal("Give the year of the December tax bill, such as 2026.", field="period")
-    return period.year
 
 
 def tax_roll_charges(period: Period) -> Listing:
@@ -84,12 +31,12 @@ def tax_roll_charges(period: Period) -> Listing:
         Column("legal_description", "Legal description", on_page=False),
     ]
     empty = f"Nothing yet. Post the {period.shifted(1).title}, and certify the arrears."
-    return Listing(f"Charges for the December {period} tax bill", columns, tax_roll.roll_rows(_year(period)), empty)
+    return Listing(f"Charges for the December {period} tax bill", columns, tax_roll.roll_rows(period.year), empty)
 
 
 def arrears(period: Period) -> Listing:
     """The trial list until notice is given, and the frozen amounts after."""
-    notices = Notice.objects.filter(roll_year__year=_year(period))
+    notices = Notice.objects.filter(roll_year__year=period.year)
     frozen = dict(notices.values_list("account__parcel", "cents"))
     day = (
         notices.values_list("roll_year__notice_date", flat=True).first()

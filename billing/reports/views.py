@@ -1,79 +1,132 @@
 from dataclasses import replace
-from decimal import Decimal
+from datetime import date
 from typing import Any
 
 from django import forms
-from django.http import Http404, HttpRequest, HttpResponse
+from django.contrib import messages
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import render
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 
 from billing.bills.rules import Period
-from billing.reports.catalog import REPORTS, STANDINGS, Report
+from billing.reports.catalog import GROUPS, REPORTS
+from billing.reports.documents import start_document
+from billing.reports.framework import OPTIONS, Report
+from billing.reports.going_live import import_old_amounts
+from billing.reports.journal import ACCOUNTS, KINDS
+from billing.reports.models import Document
+from billing.reports.roll import STANDINGS
+from billing.reports.spans import FORMS
 from billing.reports.verification import verify_books
 from billing.runs.queries import live_runs
 from stormwater.core import clock
-from stormwater.core.access import requires
+from stormwater.core.access import actor_of, requires
 from stormwater.core.errors import Refusal
-from stormwater.core.forms import DateField, TextField
+from stormwater.core.forms import DateField, NumberField, TableFileForm, TextField, form_page
 from stormwater.core.lists import Listing, list_page
 from stormwater.core.roles import Permission
-from stormwater.core.text import squash
+from stormwater.core.text import listed, squash
+
+HINTS = {"span": f"Write {FORMS}.", "run": "Such as 2026-Q1, or 2027.", "year": "Such as 2026."}
 
 
 @requires(Permission.READ)
 def report_list(request: HttpRequest) -> HttpResponse:
-    return render(request, "billing/reports.html", {"reports": REPORTS.values()})
+    return render(request, "billing/reports.html", {"groups": GROUPS})
 
 
-def _form(request: HttpRequest, report: Report) -> forms.Form:
-    today = clock.today()
-    quarters = live_runs().filter(period__contains="Q").order_by("-period").values_list("period", flat=True)
-    period = today.year if report.name in ("tax-roll", "arrears") else quarters.first() or Period.quarter_of(today)
-    form = forms.Form({"date": today.isoformat(), "period": str(period), **request.GET.dict()})
-    form.fields[report.takes] = (
+def _usual_period(report: Report, today: date) -> str:
+    if report.takes == "run":
+        quarters = live_runs().filter(period__contains="Q").order_by("-period").values_list("period", flat=True)
+        return quarters.first() or str(Period.quarter_of(today))
+    return f"{today:%Y-%m}" if report.takes == "span" and report.name != "statement" else str(today.year)
+
+
+def _option(name: str, given: str) -> forms.Field:
+    if not (known := {"kind": KINDS, "account": ACCOUNTS}.get(name)):
+        return TextField(label=OPTIONS[name], required=False)
+    # A link from another report may ask for several at once.
+    several = {given: listed(str(known.get(one, one)) for one in given.split(","))} if "," in given else {}
+    return forms.ChoiceField(label=OPTIONS[name], required=False, choices={"": "Any", **several, **known})
+
+
+def _form(request: HttpRequest, report: Report, today: date) -> forms.Form:
+    form = forms.Form({"date": today.isoformat(), "period": _usual_period(report, today), **request.GET.dict()})
+    form.fields[report.flag] = (
         DateField(label="On")
         if report.takes == "date"
-        else TextField(label="Period", max_length=20, help_text="Such as 2026-Q1 or 2027.")
+        else TextField(label="Year" if report.takes == "year" else "Period", max_length=30)
     )
+    form.fields |= {name: _option(name, request.GET.get(name, "")[:200]) for name in report.options}
     form.fields["q"] = TextField(label="Containing", required=False)
     if report.name == "erus":
         form.fields["status"] = forms.ChoiceField(label="Status", required=False, choices={"": "Any", **STANDINGS})
     return form
 
 
-def _filtered(listing: Listing, values: dict[str, Any]) -> Listing:
-    rows = [row for row in listing.rows if values.get("status") in (None, "", row.get("status"))]
-    if words := [squash(word) for word in values["q"].split()]:
+def _filtered(listing: Listing, text: str, status: str) -> Listing:
+    rows = [row for row in listing.rows if not status or row["status"] == status]
+    if words := [squash(word) for word in text.split()]:
         texts = (" ".join(squash(column.shown(column.of(row))) for column in listing.columns) for row in rows)
         rows = [row for row, text in zip(rows, texts, strict=True) if all(word in text for word in words)]
-    return replace(listing, rows=rows)
+    only = [("Only rows with", listed(filter(None, [text, STANDINGS.get(status)])))] if text or status else []
+    return replace(listing, rows=rows, notes=[*listing.notes, *only])
 
 
 @requires(Permission.READ)
 def report(request: HttpRequest, name: str) -> HttpResponseBase:
     if name not in REPORTS:
         raise Http404
-    asked = REPORTS[name]
-    form = _form(request, asked)
+    found, today = REPORTS[name], clock.today()
+    form = _form(request, found, today)
+    context = {"report": found, "filters": form, "hint": HINTS.get(found.takes)}
     if form.is_valid():
-        when = form.cleaned_data[asked.takes]
+        asked = dict(form.cleaned_data)
+        text, status = asked.pop("q"), asked.pop("status", "")
         try:
-            listing = _filtered(asked.build(Period.parse(when) if asked.takes == "period" else when), form.cleaned_data)
+            listing = found.totalled(_filtered(found.ask(today=today, **asked), text, status))
         except Refusal as refusal:
-            form.add_error(asked.takes, str(refusal))
+            form.add_error(refusal.field if refusal.field in form.fields else found.flag, str(refusal))
         else:
-            sums = [
-                (
-                    column.label,
-                    column.shown(
-                        sum((column.of(row) or 0 for row in listing.rows), 0 if column.kind == "money" else Decimal(0))
-                    ),
+            if request.method == "POST":
+                asked = {key: str(value) for key, value in asked.items()}
+                return redirect(
+                    start_document(
+                        "report_pdf", title=listing.title, ending="pdf", actor=actor_of(request), name=name, asked=asked
+                    )
                 )
-                for column in listing.columns
-                if column.kind == "money" or column.key == "erus"
-            ]
-            return list_page(request, "billing/report.html", listing, report=asked, filters=form, sums=sums)
-    return render(request, "billing/report.html", {"report": asked, "filters": form})
+            return list_page(request, "billing/report.html", listing, **context)
+    return render(request, "billing/report.html", context)
+
+
+@requires(Permission.READ)
+def document(request: HttpRequest, pk: int) -> HttpResponseBase:
+    found = get_object_or_404(Document.objects.select_related("job"), pk=pk)
+    if found.file and "download" in request.GET:
+        return FileResponse(found.file.open("rb"), as_attachment=True, filename=found.name)
+    return render(request, "billing/document.html", {"document": found, "title": found.title})
+
+
+class OldAmountsForm(TableFileForm):
+    month_first = None  # type: ignore[assignment]
+    dollars_per_eru = NumberField(
+        label="The old system's rate, dollars per ERU a year", required=False, max_value=100_000
+    )
+
+
+@requires(Permission.RUN_BILLING)
+def load_old_amounts(request: HttpRequest) -> HttpResponse:
+    def save(values: dict[str, Any]) -> str:
+        messages.success(request, import_old_amounts(**values, actor=actor_of(request)))
+        return reverse("report", args=["old-system"])
+
+    intro = (
+        "A CSV or Excel file of one year's charges, with the columns parcel and amount, and erus if you have it. A "
+        "parcel's lines are added up. It is only compared, and nothing is posted."
+    )
+    title = "Load the old system's amounts"
+    return form_page(request, OldAmountsForm, save, title=title, intro=intro, submit="Load", back=reverse("reports"))
 
 
 @requires(Permission.READ)

@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 from decimal import Decimal
 from typing import NamedTuple
@@ -13,12 +13,12 @@ from adjustments.queries import Adjusted, multipliers_of
 from billing.bills.models import Bill, BillLine
 from billing.bills.rules import Period
 from billing.rates.queries import load_law, rate_schedules, specials_of
-from billing.rates.rules import Special
+from billing.rates.rules import Rate, Special
 from billing.runs.rules import ONE, Charge, Status, Stretch, charge_parcel
 from parcels.addresses import has_zip_code
 from parcels.queries import load_roll
-from parcels.roll import Assessment, Facts, History, Roll, Standing, address_of
-from parcels.rules import Channel
+from parcels.roll import Facts, History, Law, Roll, Standing, address_of
+from parcels.rules import Channel, ClassRule
 from stormwater.core import dated
 from stormwater.core.calendar import DAY, in_words, span_in_words
 from stormwater.core.dated import Timeline
@@ -47,8 +47,25 @@ class _Charged(NamedTuple):
     division: str
 
 
+class Trial(NamedTuple):
+    """Rules to try in place of those in force. With none, it is those in force, as if nothing had been posted."""
+
+    rate: Rate | None = None
+    square_feet_per_eru: Decimal | None = None
+    classes: Mapping[str, ClassRule] = {}
+
+    def of(self, law: Law) -> Law:
+        classes = Timeline[Mapping[str, ClassRule]](
+            (day, {**rules, **self.classes}) for day, rules in zip(law.classes.dates, law.classes.values, strict=True)
+        )
+        size = self.square_feet_per_eru
+        return Law(classes, Timeline([(date.min, size)]) if size else law.square_feet_per_eru)
+
+
 class Calculator:
-    def __init__(self, period: Period, bill_date: date, *, heeds_excuses: bool = True) -> None:
+    def __init__(
+        self, period: Period, bill_date: date, *, heeds_excuses: bool = True, trial: Trial | None = None
+    ) -> None:
         self.period, self.bill_date, self.heeds_excuses = period, bill_date, heeds_excuses
         self.settings = Settings()
         schedules = rate_schedules()
@@ -58,11 +75,15 @@ class Calculator:
         if not schedules.on(period.start):
             later = f" The first takes effect on {in_words(schedules.dates[0])}." if schedules.dates else ""
             raise Refusal(
-                f"No rate is in force on {in_words(period.start)}. Enter the board's rate resolution first.{later}"
+                f"No rate is in force on {in_words(period.start)}. Enter the board's rate resolution first.{later}",
+                field="period",
             )
         self.rates = Timeline(
             (day, schedule.rate) for day, schedule in zip(schedules.dates, schedules.values, strict=True)
         )
+        self.trial = trial
+        if trial:
+            self.law, self.rates = trial.of(self.law), Timeline([(date.min, trial.rate)]) if trial.rate else self.rates
         self.changes = {*self.rates.dates, *self.settings.timeline("billing.base_charge_on").dates}
 
     def calculate(self, parcel_ids: Sequence[int]) -> dict[int, Result]:
@@ -89,9 +110,9 @@ class Calculator:
             .order_by("-pk")
             .values_list("account__parcel", "bill_date", "recorded_at")
         )
-        multipliers = multipliers_of(parcel_ids, {pk: (day, at) for pk, day, at in dates})
+        multipliers = multipliers_of(parcel_ids, {} if self.trial else {pk: (day, at) for pk, day, at in dates})
         specials = specials_of(parcel_ids, self.period.start, self.period.end)
-        charged = self._charged_days(list(roll.parcels))
+        charged = {} if self.trial else self._charged_days(list(roll.parcels))
         city_line = self.settings.get("letterhead.city_line", self.bill_date) or ""
         results = {}
         for parcel_id in parcel_ids:
@@ -210,30 +231,3 @@ def charge_now(period: Period, bill_date: date, parcel_id: int) -> Charge | None
         return Calculator(period, bill_date).calculate([parcel_id])[parcel_id].charge
     except Refusal:
         return None
-
-
-def whole_period(
-    assessment: Assessment, day: date, settings: Settings, multiplier: Decimal = ONE, specials: Sequence[Special] = ()
-) -> Charge | None:
-    """A whole quarter or year, as it would be billed, at one day's rates. None without a rate."""
-    if not (schedule := rate_schedules().on(day)):
-        return None
-    period = Period(day.year) if assessment.channel == Channel.TAX_ROLL else Period.quarter_of(day)
-    is_on_all = settings.get("billing.base_charge_on", day) == "every_parcel"
-    stretch = Stretch(period.start, period.end, assessment, schedule.rate, multiplier, tuple(specials), is_on_all)
-    return charge_parcel(period, [stretch])
-
-
-def full_period_charge(parcel_id: int, day: date, multiplier: Decimal = ONE) -> Charge | None:
-    settings = Settings()
-    roll = load_roll([parcel_id], load_law(settings))
-    specials = specials_of([parcel_id], day, day).get(parcel_id, [])
-    return whole_period(roll.assess(roll.parcels[parcel_id], day), day, settings, multiplier, specials)
-
-
-def never_charged(parcel_ids: Collection[int], day: date) -> set[int]:
-    """Those that will get no user charge as things stand: excused, retired, with no ERUs or a multiplier of 0."""
-    roll, multipliers = load_roll(parcel_ids, load_law()), multipliers_of(parcel_ids)
-    adjusted = {pk: timeline.on(day) for pk, timeline in multipliers.items()}
-    waived = {pk for pk, found in adjusted.items() if found and not found.multiplier}
-    return waived | {pk for pk in parcel_ids if roll.assess(roll.parcels[pk], day).erus == 0}

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from billing.bills.rules import Period
 from billing.runs.models import ITEM_STATUSES, RunItem
 from billing.runs.queries import EXCEPTIONS
-from billing.runs.schedule import uses_tax_roll
+from billing.runs.schedule import open_periods, uses_tax_roll
 from parcels.models import Parcel
 from parcels.queries import search
 from parcels.rules import CHANNELS
@@ -23,8 +23,10 @@ class PeriodForm(forms.Form):
     def __init__(self, *data: Any, **options: Any) -> None:
         super().__init__(*data, **options)
         today = clock.today()
-        quarters = [Period.quarter_of(today).shifted(step) for step in range(4, -25, -1)]
-        years = [Period(today.year + step) for step in range(2, -7, -1)] if uses_tax_roll(Settings(), today) else []
+        quarters = [period for period in open_periods(today) if period.quarter]
+        years = (
+            [period for period in open_periods(today) if not period.quarter] if uses_tax_roll(Settings(), today) else []
+        )
         self.fields["period"].choices = [  # type: ignore[attr-defined]
             ("Quarterly bills", [(str(q), f"{q}: {span_in_words(q.start, q.end)}") for q in quarters]),
             ("Annual charges", [(str(year), f"{year}: on the December {year.year - 1} tax bill") for year in years]),

@@ -13,8 +13,8 @@ from parcels.rules import CHANNELS, Channel
 from stormwater.core.tables.writing import Column, Record
 
 
-def parcel_link(row: Record) -> str:
-    return reverse("parcel", args=[row["parcel_id"]])
+def parcel_link(row: Record) -> str | None:
+    return row["parcel_id"] and reverse("parcel", args=[row["parcel_id"]])
 
 
 def bill_link(row: Record) -> str | None:

@@ -66,3 +66,9 @@ def prepare_due_previews(*, today: date, actor: User) -> list[Job]:
                 actor=actor,
             )
     return started
+
+
+def open_periods(today: date) -> list[Period]:
+    """Those that staff may run, newest first. One outside them is a slip."""
+    quarters = [Period.quarter_of(today).shifted(step) for step in range(4, -25, -1)]
+    return [*quarters, *(Period(today.year + step) for step in range(2, -7, -1))]

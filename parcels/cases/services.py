@@ -12,7 +12,7 @@ from parcels.cases.models import WITHDRAWN, Case, Decision
 from parcels.cases.workflows import WORKFLOWS, load_case, progress_of, time_to_appeal
 from parcels.letters import owner_and_address, write_letter
 from parcels.models import Ownership, Parcel
-from parcels.queries import ownership_on
+from parcels.queries import owners_of, ownership_on
 from parcels.services import lock_parcels
 from stormwater.core import casefiles, mail
 from stormwater.core.calendar import DAY, in_words
@@ -104,7 +104,7 @@ def _day_owned(parcel: Parcel, ownership: Ownership | None, near: date) -> date:
     """A day on which the parcel was theirs: a seller may file after the sale, and a grant be older than the roll."""
     if ownership is None:
         return near
-    buyer = Ownership.standing().filter(parcel=parcel, effective_date__gt=ownership.effective_date).first()
+    buyer = next((row for row in owners_of(parcel) if row.effective_date > ownership.effective_date), None)
     return max(ownership.effective_date, min(near, buyer.effective_date - DAY if buyer else near))
 
 

@@ -135,6 +135,7 @@ class Migration(migrations.Migration):
                 ),
                 ("source_note", models.TextField(default="")),
                 ("owner", models.TextField()),
+                ("is_correction", models.BooleanField(default=False)),
                 (
                     "recorded_by",
                     models.ForeignKey(

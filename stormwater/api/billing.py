@@ -16,6 +16,7 @@ from billing.bills.rules import Period
 from billing.models import Bill, BillLine, Entry, Run, RunItem
 from billing.reports.catalog import REPORTS
 from billing.runs import services
+from billing.runs.schedule import open_periods
 from stormwater.api.base import Resource, act, documented
 from stormwater.api.fields import Day, Input, Money, PeriodField, Query, Text, quantity, whole
 from stormwater.api.parcels import JobSerializer
@@ -70,7 +71,7 @@ class Preview(Input):
 
 class Posting(Input):
     preview_number = whole(help_text="Of the preview that you read, so that a newer one is not posted unseen.")
-    bill_date = Day(required=False, help_text="Today, or an earlier day.")
+    bill_date = Day(required=False, most_days_ahead=0, help_text="Today, or an earlier day.")
 
 
 @documented
@@ -86,6 +87,8 @@ class Runs(Resource):
     @act(Preview, {202: RunSerializer}, detail=False)
     def preview(self, *, period: Period) -> Response:
         """Preview a period, or refresh its preview."""
+        if period not in open_periods(self.today):
+            raise Refusal("It is too far ahead, or too long ago.", field="period")
         run, job = services.start_preview(period=period, day=self.today, actor=self.actor)
         jobs.send(job)
         return self.one(run, 202)
@@ -93,8 +96,6 @@ class Runs(Resource):
     @act(Posting, {202: RunSerializer}, moves_money=True)
     def post_bills(self, run: Run, *, preview_number: int, bill_date: date | None = None) -> Response:
         """Approve a preview and post it."""
-        if bill_date and bill_date > self.today:
-            raise Refusal("It cannot be later than today.", field="bill_date")
         day = bill_date or self.today
         jobs.send(services.approve_run(run=run, preview_number=preview_number, bill_date=day, actor=self.actor))
         return self.one(run, 202)
@@ -187,11 +188,13 @@ class Entries(Resource):
 
 
 class ReportSerializer(serializers.Serializer):
-    name, title, about, takes = (serializers.CharField() for _ in range(4))
+    name, title, about = (serializers.CharField() for _ in range(3))
+    takes = serializers.CharField(source="flag", help_text="date or period.")
 
 
 class ReportQuery(Query):
-    date, period = Day(required=False), PeriodField(required=False)
+    date, period = Day(required=False), Text(30, required=False)
+    parcel, owner, kind, account = (Text(required=False) for _ in range(4))
 
 
 class ReportPage(serializers.Serializer):
@@ -218,10 +221,9 @@ class Reports(Resource):
     def retrieve(self, request: Request, **lookup: Any) -> Response:
         if not (report := REPORTS.get(lookup["name"])):
             raise Http404
-        asked = self.asked(ReportQuery)
-        if asked.keys() - {report.takes} or (report.takes == "period" and not asked):
-            raise Refusal(f"This report takes a {report.takes}, and only that.", field=report.takes)
-        listing = report.build(asked.get(report.takes, self.today))
+        listing = report.ask(today=self.today, **self.asked(ReportQuery))
         columns = [column for column in listing.columns if column.in_files]
         rows = self.paginate_queryset(listing.rows)
-        return self.get_paginated_response([{c.key: c.plain(c.of(row)) for c in columns} for row in rows])
+        return self.get_paginated_response(
+            [{c.key: c.plain(c.of(row), for_spreadsheet=False) for c in columns} for row in rows]
+        )

@@ -143,4 +143,4 @@ class MeetingSerializer(serializers.ModelSerializer):
 
 class Call(Input):
     body = serializers.ChoiceField(["commission", "board"])
-    meeting_date, start_time, place = Day(), LocalTime(), Text()
+    meeting_date, start_time, place = Day(most_days_ahead=366), LocalTime(), Text()

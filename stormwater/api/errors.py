@@ -8,11 +8,16 @@ from rest_framework.views import exception_handler
 from stormwater.core.errors import Forbidden, Refusal
 
 
+def _printable(message: object) -> str:
+    """A message may quote its input, and JSON allows halves of characters that UTF-8 does not."""
+    return str(message).encode(errors="backslashreplace").decode()[:1_000]
+
+
 def _messages(detail: Any, path: str = "") -> dict[str, list[str]]:
     if isinstance(detail, list) and not all(isinstance(item, str) for item in detail):
         detail = dict(enumerate(detail))
     if not isinstance(detail, dict):
-        return {path or "request": [str(item) for item in (detail if isinstance(detail, list) else [detail])]}
+        return {path or "request": [_printable(item) for item in (detail if isinstance(detail, list) else [detail])]}
     found: dict[str, list[str]] = {}
     for name, inner in detail.items():
         found |= _messages(inner, path if name == "non_field_errors" else f"{path}.{name}".lstrip("."))

@@ -8,7 +8,8 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from billing.bills.rules import Period
-from stormwater.core.calendar import EARLIEST, LATEST
+from stormwater.core import clock
+from stormwater.core.calendar import DAY, EARLIEST, LATEST
 from stormwater.core.errors import Refusal
 from stormwater.core.money import to_dollars
 from stormwater.core.text import tidy
@@ -31,9 +32,15 @@ class Money(serializers.Field):
 
 
 class Day(serializers.DateField):
+    def __init__(self, *, most_days_ahead: int | None = None, **options: Any) -> None:
+        super().__init__(**options)
+        self.most_days_ahead = most_days_ahead
+
     def to_internal_value(self, value: Any) -> date:
         if not EARLIEST <= (day := super().to_internal_value(value)) <= LATEST:
             raise serializers.ValidationError(f"It must be from {EARLIEST.year} to {LATEST.year}.")
+        if self.most_days_ahead is not None and day > (latest := clock.today() + DAY * self.most_days_ahead):
+            raise serializers.ValidationError(f"It cannot be later than {latest}.")
         return day
 
 
@@ -94,7 +101,7 @@ class Input(serializers.Serializer):
 
 
 class Query(Input):
-    page = whole(required=False)
+    page = serializers.IntegerField(required=False, min_value=1)
     page_size = serializers.IntegerField(required=False, min_value=1, max_value=1_000)
 
     def validate(self, values: dict[str, Any]) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from billing.ledger.queries import balances
 from billing.models import RateSchedule
 from billing.rates.queries import load_law
 from parcels import numbers, queries
+from parcels.forms import AHEAD
 from parcels.imports import services as imports
 from parcels.imports.mapping import RollMapping, read_mapping
 from parcels.models import Finding, Parcel, RollImport
@@ -152,7 +153,7 @@ class FindingSerializer(serializers.ModelSerializer):
 
 class Upload(Input):
     file = serializers.FileField(help_text="CSV, XLSX or XLS, sent as multipart/form-data.")
-    effective_date = Day()
+    effective_date = Day(most_days_ahead=AHEAD)
     mapping = serializers.CharField(required=False, max_length=100_000, help_text="The text of a mapping file.")
     dry_run = serializers.BooleanField(default=False, help_text="Only check it. `apply` can follow.")
 

@@ -73,7 +73,9 @@ class Receipt(Input):
 
 class Reversal(Input):
     reason = Text(500)
-    returned_date = Day(required=False, help_text="The day the bank sent it back. Without it, the receipt is voided.")
+    returned_date = Day(
+        required=False, most_days_ahead=0, help_text="The day the bank sent it back. Without it, the receipt is voided."
+    )
 
 
 @documented
@@ -87,7 +89,7 @@ class Payments(Resource):
         "reverse": Permission.KEEP_ACCOUNTS,
     }
     serializer_class, query, queryset = PaymentSerializer, PaymentQuery, Payment.objects.order_by("pk")
-    field_names = {"cents": "amount"}
+    field_names = {"cents": "amount", "effective_date": "returned_date"}
 
     def _parts(self) -> Any:
         if self.held is None:
@@ -127,8 +129,6 @@ class Payments(Resource):
     @act(Reversal, {200: CorrectionSerializer, 202: CorrectionSerializer}, moves_money=True)
     def reverse(self, payment: Any, *, reason: str, returned_date: date | None = None) -> Response:
         """Void a receipt or record its return. Over the limit it answers 202, and waits for a second person."""
-        if returned_date and returned_date > self.today:
-            raise Refusal("It cannot be later than today.", field="returned_date")
         correction = request_correction(
             kind=Correction.Kind.RETURN if returned_date else Correction.Kind.VOID,
             payment=payment,

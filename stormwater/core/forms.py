@@ -45,9 +45,17 @@ class DateField(forms.DateField):
 class NumberField(forms.DecimalField):
     """Takes `12,500` and `$14.04`, like a cell of an imported file."""
 
-    def __init__(self, *, decimal_places: int = 4, max_value: int = 10**8, **options: Any) -> None:
+    def __init__(
+        self, *, decimal_places: int = 4, max_value: int = 10**8, signed: bool = False, **options: Any
+    ) -> None:
         widget = forms.TextInput({"inputmode": "decimal", "class": "short"})
-        super().__init__(widget=widget, min_value=0, max_value=max_value, decimal_places=decimal_places, **options)
+        super().__init__(
+            widget=widget,
+            min_value=-max_value if signed else 0,
+            max_value=max_value,
+            decimal_places=decimal_places,
+            **options,
+        )
         if not decimal_places:
             self.error_messages["max_decimal_places"] = "Enter a whole number."
 

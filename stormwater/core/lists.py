@@ -2,9 +2,9 @@
 
 import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any
+from typing import IO, Any
 
 import django_tables2
 from django.db.models import QuerySet
@@ -15,7 +15,7 @@ from django.utils.html import format_html
 from django.utils.text import slugify
 
 from stormwater.core.errors import Refusal
-from stormwater.core.tables.writing import FORMATS, Column, Record, write_table
+from stormwater.core.tables.writing import FORMATS, About, Column, Record, printed, write_table
 
 PAGE_ROWS = 50
 CHUNK = 500
@@ -43,8 +43,8 @@ class _Cell(django_tables2.Column):
 
     def order(self, queryset: QuerySet[Any], is_descending: bool) -> tuple[QuerySet[Any], bool]:
         # Without the id, equal rows could move between pages.
-        field = self.column.order
-        return queryset.order_by(f"-{field}" if is_descending else field, "pk"), True
+        name = self.column.order
+        return queryset.order_by(f"-{name}" if is_descending else name, "pk"), True
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,20 @@ class Listing:
     empty: str = "Nothing matches. Try fewer filters."
     # Adds what the database cannot work out, to just the rows that are shown or exported.
     complete: Callable[[list[Any]], None] | None = None
+    notes: Sequence[tuple[str, str]] = ()
+    # By column key.
+    totals: Record = field(default_factory=dict)
+
+    def write(self, out: IO[bytes], format: str, progress: Callable[[int, int], None] | None = None) -> None:
+        about = About(self.notes, self.totals)
+        write_table(out, format, self.title, self.columns, self.completed(self.rows), about=about, progress=progress)
+
+    def printed(self) -> dict[str, Any]:
+        return printed(self.title, [column for column in self.columns if column.on_page], self.rows, self.totals)
+
+    @property
+    def sums(self) -> list[tuple[str, str]]:
+        return [(c.label, c.shown(self.totals[c.key])) for c in self.columns if c.on_page and c.key in self.totals]
 
     def completed(self, rows: Iterable[Any]) -> Iterator[Any]:
         remaining = iter(rows)
@@ -65,12 +79,14 @@ class Listing:
             yield from chunk
 
 
-def download(title: str, format: str, columns: Sequence[Column], rows: Iterable[Record]) -> FileResponse:
+def download(
+    title: str, format: str, columns: Sequence[Column], rows: Iterable[Record], about: About | None = None
+) -> FileResponse:
     out = io.BytesIO()
     if format == "csv":
         # Excel takes a CSV file for UTF-8 only when it starts with this mark.
         out.write("\ufeff".encode())
-    write_table(out, format, title, columns, rows)
+    write_table(out, format, title, columns, rows, about=about)
     out.seek(0)
     return FileResponse(out, as_attachment=True, filename=f"{slugify(title) or 'list'}.{format}")
 
@@ -85,7 +101,9 @@ def list_page(request: HttpRequest, template: str, listing: Listing, **context: 
     if format in FORMATS:
         if format == "pdf" and len(table.rows) > MOST_PDF_ROWS:
             raise Refusal(f"A PDF holds up to {MOST_PDF_ROWS} rows. Filter the list, or download it for Excel.")
-        return download(listing.title, format, listing.columns, listing.completed(table.data))
+        return download(
+            listing.title, format, listing.columns, listing.completed(table.data), About(listing.notes, listing.totals)
+        )
     table.paginate(per_page=PAGE_ROWS)
     table.page = table.paginator.get_page(request.GET.get("page"))
     list(listing.completed(row.record for row in table.page.object_list))

@@ -96,14 +96,16 @@ class Group:
     specs: tuple[Spec, ...]
     # Raises a refusal if its settings, read through the function it is given, do not go together.
     check: Check | None = None
+    # One that is not for those who edit settings has a page of its own.
+    permission: Permission = Permission.EDIT_SETTINGS
 
 
 GROUPS: dict[str, Group] = {}
 SPECS: dict[str, Spec] = {}
 
 
-def declare(slug: str, title: str, *specs: Spec, check: Check | None = None) -> None:
-    GROUPS[slug] = Group(slug, title, specs, check)
+def declare(slug: str, title: str, *specs: Spec, **options: Any) -> None:
+    GROUPS[slug] = Group(slug, title, specs, **options)
     SPECS.update({spec.key: spec for spec in specs})
 
 
@@ -146,7 +148,9 @@ def letterhead(settings: Settings, day: date) -> dict[str, str]:
 @transaction.atomic
 def change_settings(*, values: Mapping[str, Any], effective_date: date, note: str = "", actor: User) -> int:
     """Record each value that differs from the one in force that day. Returns how many did."""
-    actor.require(Permission.EDIT_SETTINGS)
+    needs = {spec.key: group.permission for group in GROUPS.values() for spec in group.specs}
+    for permission in {needs.get(key, Permission.EDIT_SETTINGS) for key in values} or [Permission.EDIT_SETTINGS]:
+        actor.require(permission)
     Lock.take("ordinance")
     current = Settings()
     rows = []

@@ -45,6 +45,7 @@ class Moment(NamedTuple):
     voided: str = ""
     void_url: str = ""
     is_note: bool = False
+    same_owner_url: str = ""
 
 
 class DayForm(forms.Form):
@@ -76,8 +77,14 @@ def _timeline(parcel: Parcel, bills: list[Bill], labels: Mapping[str, str], user
             "facts",
             [f"{LABELS[name]}: {show_fact(name, value, labels)}" for name, value in stated] or ["On the roll"],
         )
-    for ownership in parcel.ownerships.select_related(*people):
-        yield dated(ownership, "owner", [f"Owner: {ownership.owner}"])
+    for position, ownership in enumerate(parcel.ownerships.select_related(*people)):
+        moment = dated(ownership, "owner", [f"Owner{', name corrected' * ownership.is_correction}: {ownership.owner}"])
+        may_mark = (
+            moment.void_url
+            and not ownership.is_correction
+            and (position or parcel.accesses.filter(ownership=None).exists())
+        )
+        yield moment._replace(same_owner_url=reverse("parcel_same_owner", args=[ownership.pk]) if may_mark else "")
     for excuse in parcel.excuses.select_related(*people):
         yield dated(excuse, "excuse", [f"{'Excused' if excuse.in_force else 'Excuse ended'}: {excuse.reason}"])
     for grant in parcel.multipliers.select_related(*people):

@@ -8,11 +8,13 @@ from stormwater.desk.ordinance import letters
 from stormwater.desk.ordinance import views as ordinance
 from stormwater.desk.parcel_list import parcel_list
 from stormwater.desk.parcel_page import parcel_page
+from stormwater.desk.records_request import records_request
 
 urlpatterns = [
     path("", home, name="home"),
     path("parcels/", parcel_list, name="parcels"),
     path("parcels/<int:pk>/", parcel_page, name="parcel"),
+    path("parcels/<int:pk>/records/pdf/", records_request, name="records_request"),
     path("cases/", case_list, name="cases"),
     path("cases/<slug:reference>/", case_page, name="case"),
     path("cases/<slug:reference>/determine/", determine, name="adjustment_determine"),

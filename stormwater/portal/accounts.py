@@ -26,7 +26,12 @@ def _linked(request: HttpRequest, link: Any, values: dict[str, Any]) -> str:
     """Runs `link` for whoever is signed in, or for the new login on the form."""
     is_new = not request.user.is_authenticated
     who = linking.NewLogin(*(values.pop(name) for name in linking.NewLogin._fields)) if is_new else actor_of(request)
-    access: Access = link(**values, who=who)
+    try:
+        access: Access = link(**values, who=who)
+    except Refusal as refusal:
+        if refusal.field != "email":
+            raise
+        raise Refusal("This address already has a login. Sign in first, then link the parcel.", field="email") from None
     if is_new:
         auth.login(request, access.user)
     messages.success(request, f"Parcel {access.parcel} is linked to your login.")
@@ -40,7 +45,7 @@ def link(request: HttpRequest) -> HttpResponse:
     return form_page(
         request,
         forms.CodeForm if request.user.is_authenticated else forms.FirstLinkForm,
-        partial(_linked, request, linking.link_parcel),
+        partial(_linked, request, partial(linking.link_parcel, today=clock.today())),
         initial={"number": request.GET.get("number", "")[:100]},
         template="portal/link.html",
         title="Link your parcel",
@@ -53,7 +58,7 @@ def ask_for_code(request: HttpRequest) -> HttpResponse:
     def save(values: dict[str, Any]) -> str:
         limit(request, "mail_code", "10/day")
         if len(parcels := numbered_like(values["number"])) != 1:
-            raise Refusal("No parcel has just this number. Look it up by its address.", field="number")
+            raise Refusal("No parcel has just this number. Find it under “Look up”, above.", field="number")
         linking.mail_code(parcel=parcels[0], today=clock.today(), actor=User.website())
         messages.success(
             request, "The code will be mailed to the owner on record, unless one went in the last two weeks."
@@ -121,7 +126,7 @@ def add_agent(request: HttpRequest, pk: int) -> HttpResponse:
         address = linking.invite_agent(access=held.access, email=email, today=held.today, actor=actor)
         messages.info(request, f"If the email does not arrive, give your agent this link, and nobody else: {address}")
 
-    intro = "An agent sees what you see and can file for you, but cannot add other agents."
+    intro = "An agent sees what you see and can file for you, but cannot add agents or change your address."
     return holding_form(
         request, held, forms.AgentForm, invite, "The invitation was sent.", "Add an agent", intro=intro, submit="Invite"
     )

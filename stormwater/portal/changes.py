@@ -9,6 +9,8 @@ from django.core.files import File
 from django.db import transaction
 
 from billing.bills.terms import word_terms
+from parcels.access import live_accesses
+from parcels.addresses import has_zip_code
 from parcels.cases import services as cases
 from parcels.cases.models import Decision
 from parcels.cases.services import AnyCase, Filing, Ruling
@@ -17,7 +19,7 @@ from parcels.queries import facts_of, is_sold
 from parcels.services import change_facts, determine_area, lock_parcels
 from stormwater.core.calendar import in_words
 from stormwater.core.deadlines.clocks import Days
-from stormwater.core.errors import Refusal
+from stormwater.core.errors import Forbidden, Refusal
 from stormwater.core.models import User
 from stormwater.core.money import show_number
 from stormwater.core.roles import Permission, Role
@@ -59,6 +61,14 @@ def report_area(
 
 @transaction.atomic
 def request_address(*, parcel: Parcel, mailing_address: str, today: date, actor: User) -> AddressChange:
+    # Codes are mailed there, so an agent who could change it could become the owner.
+    if not live_accesses().filter(user=actor, parcel=parcel, agent_of=None).exists():
+        raise Forbidden("Only the owner can change the mailing address.")
+    if not has_zip_code(mailing_address):
+        raise Refusal(
+            "End it with the town, the state and the ZIP code. For an address abroad, write to us.",
+            field="mailing_address",
+        )
     if mailing_address == facts_of(parcel, today).mailing_address:
         raise Refusal("This is the address that we have.", field="mailing_address")
     filing = Filing(today, f"{actor} ({actor.email}) asks that mail go to a new address.")

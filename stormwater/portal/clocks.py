@@ -10,6 +10,8 @@ from stormwater.core.money import show_number
 from stormwater.core.roles import Role
 from stormwater.portal.models import AddressChange, AreaReport
 
+OUTCOMES = {"changed": "Area changed", "unchanged": "Area not changed", "approved": "Approved", "declined": "Declined"}
+
 
 def _progress(kind: str, title: str, role: Role, case: Case, days: Days, day: date) -> Progress:
     if case.stage == WITHDRAWN:
@@ -17,7 +19,7 @@ def _progress(kind: str, title: str, role: Role, case: Case, days: Days, day: da
     decision = next(iter(case.decided), None)
     limit = days.target(case.received_date, "its receipt")
     clock = clock_of(case, kind, title, limit, role, met_date=decision and decision.decided_date)
-    return Progress(decision.outcome.capitalize() if decision else "Being looked at", not decision, [clock])
+    return Progress(OUTCOMES[decision.outcome] if decision else "Being looked at", not decision, [clock])
 
 
 WORKFLOWS["areareport"] = Workflow(

@@ -32,7 +32,7 @@ def is_confirmed(user: User) -> bool:
 
 
 @transaction.atomic
-def choose_copies(*, access: Access, wanted: bool, today: date, actor: User) -> None:
+def choose_copies(*, access: Access, wanted: bool, today: date, actor: User) -> str:
     """Nothing is sent until the address is confirmed, so that a typing slip cannot send bills to a stranger."""
     live_accesses().filter(pk=access.pk, user=actor).update(copies_since=today if wanted else None)
     if wanted and not is_confirmed(actor):
@@ -46,6 +46,8 @@ def choose_copies(*, access: Access, wanted: bool, today: date, actor: User) -> 
             path=path,
             actor=actor,
         )
+        return f"To start them, open the link that we have emailed to {actor.email}."
+    return f"Email copies are {'on' if wanted else 'off'}."
 
 
 def confirm_address(*, token: str) -> None:

@@ -4,10 +4,12 @@ from django import forms
 
 from adjustments import screening
 from adjustments.forms import ground_choices
+from appeals.queries import time_to_challenge
 from parcels.cases.forms import statement_field
 from parcels.queries import class_choices
 from stormwater.core import clock
 from stormwater.core.calendar import in_words
+from stormwater.core.deadlines.clocks import Days
 from stormwater.core.forms import AttachmentsField, DateField, MoneyField, NumberField, TextField, YesOrNoField
 from stormwater.core.users.forms import PasswordForm
 
@@ -24,7 +26,7 @@ class EstimateForm(forms.Form):
     customer_class = forms.ChoiceField(
         label="Kind of property", choices=lambda: class_choices(clock.today()), widget=forms.RadioSelect
     )
-    dwelling_units = NumberField(label="Dwelling units", required=False, decimal_places=0, max_value=10_000)
+    dwelling_units = NumberField(label="Dwelling units", required=False, initial=1, decimal_places=0, max_value=10_000)
     impervious_sqft = NumberField(label="Roofs and pavement, sq ft", required=False)
     gross_sqft = NumberField(label="The whole lot, sq ft", required=False)
 
@@ -88,7 +90,9 @@ class PaperForm(forms.Form):
 class RequestForm(PaperForm):
     grounds = forms.MultipleChoiceField(label="Grounds", choices=ground_choices, widget=forms.CheckboxSelectMultiple)
     asked_multiplier = NumberField(
-        label="Share of the charge that you think you should pay", required=False, help_text="Such as 0.6, for 60%."
+        label="Share of the charge that you think you should pay",
+        required=False,
+        help_text="As a decimal: 0.6 means that you would pay 60%.",
     )
     statement = statement_field(
         "Describe the property's drainage", "Say where the water goes. For a basin, say when and why it was built."
@@ -115,7 +119,8 @@ class ChallengeForm(PaperForm):
     asserted_cents = MoneyField(label="What the charge should be, dollars")
     statement = statement_field("All your reasons", "The ordinance asks for every one of them now.")
     address = TextField(label="Where to write to you", rows=3, max_length=300)
-    field_order = ["paid_date", "asserted_cents"]
+    is_meant = forms.BooleanField(label="That day is right. File it as late", required=False, widget=forms.HiddenInput)
+    field_order = ["paid_date", "is_meant", "asserted_cents"]
 
     def __init__(self, *data: Any, is_paid_here: bool, is_owner: bool, **options: Any) -> None:
         super().__init__(*data, **options)
@@ -126,6 +131,16 @@ class ChallengeForm(PaperForm):
             self.fields["attachments"] = AttachmentsField(label="Proof", help_text=hint, required=True)
         if is_owner:
             del self.fields["address"]
+
+    def clean(self) -> None:
+        """A slip in the year would otherwise be filed at once, as late."""
+        is_meant, paid = self.cleaned_data.pop("is_meant", False), self.cleaned_data.get("paid_date")
+        limit = paid and time_to_challenge(paid, Days())
+        if limit and limit.due_date < clock.today() and not is_meant:
+            self.fields["is_meant"].widget = forms.CheckboxInput()
+            self.add_error(
+                "paid_date", f"From this day, the last day to challenge was {in_words(limit.due_date)}. Check it."
+            )
 
 
 class SettleAreaForm(forms.Form):

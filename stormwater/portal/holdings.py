@@ -10,9 +10,10 @@ from django.db.models import QuerySet, Sum
 from billing.ledger.models import Allocation, Code, Entry
 from billing.ledger.queries import net
 from billing.models import Bill, PaymentPart
-from parcels.access import live_accesses, owners_of, whose
+from parcels.access import live_accesses, whose
 from parcels.cases.models import Case
 from parcels.models import Access
+from parcels.queries import owners_of
 from parcels.rules import Channel
 from stormwater.core.models import Letter, User
 
@@ -27,7 +28,7 @@ class Holding:
         self.is_current = self.is_ours(today)
 
     def is_ours(self, day: date, recorded_at: datetime | None = None) -> bool:
-        return whose(self.owners, day, recorded_at) == self.access.ownership_id
+        return whose(self.parcel, day, recorded_at) == self.access.ownership_id
 
     @property
     def sold_date(self) -> date | None:
@@ -84,9 +85,10 @@ class Holding:
 
     @cached_property
     def payments(self) -> list[PaymentPart]:
-        """One that went wholly to another owner's bills could be either's, so neither sees it."""
+        """One that met only another owner's bills could be either's, so neither sees it."""
         parts = PaymentPart.objects.filter(parcel=self.parcel, query="").select_related("payment")
         theirs = {bill.pk for bill in self._all_bills if not self.is_ours(bill.bill_date, bill.recorded_at)}
+        first = min((bill.bill_date for bill in self.bills), default=date.max)
         spent: dict[str, int] = defaultdict(int)
         allocations = Allocation.objects.filter(bill__in=theirs).values_list("entry__key").annotate(Sum("cents"))
         for key, cents in allocations:
@@ -97,7 +99,10 @@ class Holding:
             if (not part.voided_at or part.payment.returned_date)
             and self.is_ours(part.payment.received_date, part.payment.recorded_at)
             and part.bill_id not in theirs
-            and spent[part.entry_key] < part.cents
+            and (
+                not spent[part.entry_key]
+                or (spent[part.entry_key] < part.cents and first <= part.payment.received_date)
+            )
         ]
 
     def cases(self) -> QuerySet[Case]:
@@ -112,11 +117,15 @@ class Holding:
             .exclude(kind__in=NOT_FOR_THE_PORTAL)
             .defer("letterhead", "body")
         )
-        return [
-            letter
-            for letter in found.order_by("-letter_date", "-pk")
-            if letter.case_file_id != self.parcel.case_file_id or self.is_ours(letter.letter_date, letter.recorded_at)
-        ]
+        return [letter for letter in found.order_by("-letter_date", "-pk") if self._is_to_us(letter)]
+
+    def _is_to_us(self, letter: Letter) -> bool:
+        if letter.case_file_id != self.parcel.case_file_id:
+            return True
+        # A returned check's letter goes to whoever paid, who may have sold since.
+        others = {row.owner for row in self.owners if row.pk != self.access.ownership_id}
+        ours = self.access.ownership and self.access.ownership.owner
+        return self.is_ours(letter.letter_date, letter.recorded_at) and letter.addressee not in others - {ours}
 
 
 def holdings(today: date, **filters: Any) -> list[Holding]:

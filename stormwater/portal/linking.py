@@ -8,10 +8,10 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.urls import reverse
 
-from parcels.access import code_of, is_code_of, live_accesses, owners_of, whose
+from parcels.access import code_of, is_code_of, live_accesses, whose
 from parcels.letters import owner_and_address, write_letter
 from parcels.models import Access, Parcel
-from parcels.queries import numbered_like
+from parcels.queries import numbered_like, owners_of
 from parcels.services import lock_parcels
 from stormwater.core import casefiles, mail
 from stormwater.core.calendar import DAY
@@ -67,12 +67,13 @@ def _grant(user: User, parcel: Parcel, ownership_id: int | None, agent_of: Acces
 
 
 @transaction.atomic
-def link_parcel(*, number: str, code: str, who: User | NewLogin) -> Access:
-    """A parcel number alone is never enough. A seller's code opens only what was the seller's."""
+def link_parcel(*, number: str, code: str, who: User | NewLogin, today: date) -> Access:
+    """A parcel number alone is never enough. A code dies with a sale, since sellers hand their old bills on."""
     for parcel in numbered_like(number):
-        for ownership_id in [None, *(row.pk for row in owners_of(parcel))]:
-            if is_code_of(code, parcel, ownership_id):
-                return _grant(_user(who), parcel, ownership_id)
+        if is_code_of(code, parcel, current := whose(parcel, today)):
+            return _grant(_user(who), parcel, current)
+        if any(is_code_of(code, parcel, pk) for pk in [None, *(row.pk for row in owners_of(parcel))]):
+            raise Refusal("This code was for an earlier owner's name. Get a new one by mail.", field="code")
     raise Refusal("This code does not go with that parcel number. Check both against your bill.", field="code")
 
 
@@ -81,7 +82,7 @@ def mail_code(*, parcel: Parcel, today: date, actor: User) -> Letter | None:
     """To the owner's address on record, whoever asks. None if one has just gone, or there is nowhere to send it."""
     lock_parcels([parcel.pk])
     parcel, village = Parcel.objects.get(pk=parcel.pk), Settings()
-    code = code_of(parcel, whose(owners_of(parcel), today))
+    code = code_of(parcel, whose(parcel, today))
     recent = parcel.case_file.letters.filter(kind="link_code", letter_date__gt=today - DAY * DAYS_BETWEEN_CODES)
     addressee, address = owner_and_address(parcel, village, today)
     if not address or (actor.is_system and any(code in str(letter.body) for letter in recent)):

@@ -18,14 +18,15 @@ from billing.models import Bill, ProtestNotice
 from billing.penalties.queries import replay_of
 from billing.refunds.queries import refunds_due
 from parcels.access import live_accesses
-from parcels.cases.models import WITHDRAWN, Case
+from parcels.cases.models import Case
 from parcels.cases.summaries import summary_of
 from parcels.cases.workflows import WORKFLOWS, all_cases, load_case
 from parcels.letters import owner_and_address
 from parcels.models import Parcel
-from parcels.queries import fact_on
-from stormwater.core import clock
+from parcels.queries import fact_on, facts_of
+from stormwater.core import clock, mail
 from stormwater.core.access import SIGNED_IN, actor_of, public, requires
+from stormwater.core.calendar import in_words
 from stormwater.core.deadlines.clocks import Days, Limit
 from stormwater.core.forms import form_page
 from stormwater.core.pdf import pdf_response
@@ -59,9 +60,22 @@ def holding_form(
     back = page.setdefault("back", reverse("portal_parcel", args=[held.access.pk]))
 
     def save(values: dict[str, Any]) -> str:
-        result = act(**values, actor=actor_of(request))
-        messages.success(request, done)
-        return reverse("portal_case", args=[result.reference]) if isinstance(result, Case) else back
+        actor = actor_of(request)
+        result = act(**values, actor=actor)
+        messages.success(request, result if isinstance(result, str) else done)
+        if not isinstance(result, Case):
+            return back
+        path, day = reverse("portal_case", args=[result.reference]), in_words(held.today)
+        body = f"The village received what you filed on {day}. Its reference is {result}."
+        mail.write(
+            actor,
+            key=f"filed:{result}:{result.stage}:{day}",
+            subject=f"Received: {result}",
+            body=body,
+            path=path,
+            actor=actor,
+        )
+        return path
 
     return form_page(request, form, save, title=title, caption=f"Parcel {held.parcel}", **page)
 
@@ -85,20 +99,21 @@ class Objection(NamedTuple):
     state: str
     case: Challenge | None = None
     limit: Limit | None = None
-    has_notice: bool = False
+    notice: ProtestNotice | None = None
+    unpaid: int = 0
 
 
 def objection_to(bill: Bill, held: Holding, days: Days) -> Objection | None:
     if bill.cancelled_date or not days.get("protest.days", held.today):
         return None
-    if case := bill.challenges.exclude(stage=WITHDRAWN).filter(ownership=held.access.ownership_id).first():
+    if case := appeals.challenges_to(bill).filter(ownership=held.access.ownership_id).first():
         return Objection(bill, "challenged", case)
     if appeals.is_collected_elsewhere(bill):
         return Objection(bill, "elsewhere")
     protest = appeals.protest_of(bill, held.today)
     if protest.unpaid:
-        return Objection(bill, "unpaid", has_notice=ProtestNotice.objects.filter(bill=bill).exists())
-    if protest.payments:
+        return Objection(bill, "unpaid", notice=ProtestNotice.objects.filter(bill=bill).first(), unpaid=protest.unpaid)
+    if protest.payments and protest.payments[-1] in [part.payment for part in held.payments]:
         return Objection(bill, "protested", limit=appeals.time_to_challenge(protest.paid_date(bill), days))
     return Objection(bill, "paid")
 
@@ -118,10 +133,16 @@ def parcel(request: HttpRequest, pk: int) -> HttpResponse:
     context = {
         "held": held,
         "today": today,
+        "site_address": facts_of(held.parcel, today).site_address,
         "bills": [bill for bill in held.bills if bill not in held.annual_charges],
         "protested": _protested(held, days),
         "cases": [
-            (case, WORKFLOWS[case.kind].label, progress, [c for c in progress.clocks if c.lapse and c.is_open(today)])
+            (
+                case,
+                WORKFLOWS[case.kind].label,
+                progress,
+                [c for c in progress.clocks if (c.lapse or c.kind == "materials") and c.is_open(today)],
+            )
             for case, progress in all_cases(days, today, **ours)
         ],
         "refund": sum(
@@ -182,11 +203,18 @@ def bill_pdf(request: HttpRequest, pk: int, bill_id: int) -> HttpResponse:
 @requires(SIGNED_IN)
 def case(request: HttpRequest, reference: str) -> HttpResponse:
     found, held = case_or_404(request, reference)
+    summary = summary_of(found, Days(), held.today)
     context = {
         "held": held,
         "case": found,
         "today": held.today,
-        "summary": summary_of(found, Days(), held.today),
+        "summary": summary,
+        "has_answered": found.kind == "adjustment"
+        and any(
+            f.recorded_by.is_customer and f.recorded_at > summary.letters[-1].recorded_at
+            for f in summary.attachments
+            if summary.letters
+        ),
         "item": appeals.open_items().get(found.pk),
         "appeals": found.appeals.all() if found.kind == "adjustment" else [],
     }

@@ -13,7 +13,7 @@ from appeals.queries import time_to_challenge
 from billing.bills.terms import word_terms
 from billing.rates.queries import load_law, rate_schedules
 from billing.rates.views import rate_context
-from billing.runs.calculator import full_period_charge, whole_period
+from billing.runs.estimates import Estimator, full_period_charge
 from parcels import queries
 from parcels.addresses import address_key
 from parcels.models import Parcel
@@ -23,7 +23,6 @@ from stormwater.core.access import public
 from stormwater.core.dated import BEGINNING, Timeline
 from stormwater.core.deadlines.clocks import Days
 from stormwater.core.limits import limit
-from stormwater.core.settings import Settings
 from stormwater.portal import forms
 
 MOST_MATCHES = 20
@@ -56,7 +55,9 @@ def look_up(request: HttpRequest) -> HttpResponse:
         limit(request, "look_up", *LOOK_UPS)
         text = form.cleaned_data["q"]
         # Never the staff search, which would tell whether a name owns a parcel.
-        words = [Q(address_key__contains=key) for word in text.split()[:8] if (key := address_key(word))]
+        words = [
+            Q(address_key__contains=key) for word in text.partition(",")[0].split()[:8] if (key := address_key(word))
+        ]
         found = queries.numbered_like(text) or Parcel.objects.filter(*words or [Q(pk=0)]).order_by(
             "address_key", "sort_key"
         )
@@ -106,5 +107,5 @@ def estimate(request: HttpRequest) -> HttpResponse:
         if assessment.standing == Standing.HELD:
             form.add_error(None, assessment.reason)
         else:
-            context |= {"assessment": assessment, "charge": whole_period(assessment, today, Settings())}
+            context |= {"assessment": assessment, "charge": Estimator(today).charge(assessment)}
     return render(request, "portal/estimate.html", context)

@@ -68,6 +68,7 @@ def test_from_a_roll_to_a_posted_run(hall, clerk):
     (parcel,) = clerk.get("parcels", number="3")["results"]
     assert (parcel["erus"], parcel["balance"]) == ("2.5", "0.00")
 
+    assert list(clerk.post("runs/preview", period="2099-Q1")[1]["errors"]) == ["period"]
     _, run = clerk.post("runs/preview", period="2026-Q1")
     hall.work()
     assert [row["amount"] for row in clerk.get(f"runs/{run['id']}/register")["results"]] == ["300.00", "30.00", "75.00"]
@@ -157,6 +158,7 @@ def test_a_case_is_filed_by_its_owner_and_decided_by_those_who_may(billed, clerk
         ({"received_date": "2027-04-01"}, "received_date"),
         ({"reference": "a\x00b"}, "reference"),
         ({"reference": "\ud800"}, "reference"),
+        ({"method": "\ud800"}, "method"),
         ({"under_protets": True}, "under_protets"),
     ],
 )

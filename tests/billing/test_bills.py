@@ -102,7 +102,7 @@ def test_each_bill_in_a_print_file_has_its_own_owner_parcel_amount_and_stub(blan
         total = f"${30 * n + (5 if n % 7 == 0 else 0):,}.00"
         stub = page.partition("Return this part")[2]
         assert f"Owner {n % 15:02} {n % 15} Main St" in page
-        assert set(re.findall(r"P-\d+|Owner \d+", page)) == {f"P-{n:03}", f"Owner {n % 15:02}"}
+        assert set(re.findall(r"(?<![\w-])P-\d{3}\b|Owner \d+", page)) == {f"P-{n:03}", f"Owner {n % 15:02}"}
         assert f"Bill number {bill} Parcel P-{n:03} Due date Apr 27, 2026 Total due {total}" in stub
         if n % 7 == 0:
             second = next(pages)

@@ -205,17 +205,19 @@ def test_with_no_rate_in_force_a_run_stops(blank, rates):
     assert not Run.objects.exists()
 
 
-def test_a_later_area_proposes_a_rebill_but_a_later_grant_does_not(village):
-    village.shops(3952, 3952)
-    village.post("2026-Q1")
+def test_what_was_true_before_a_bill_proposes_a_rebill_but_a_grant_made_after_it_does_not(village):
+    village.shops(3952, 3952, 3952)
+    village.post("2026-Q1", "2026-03-01")
     village.load("parcel,impervious_sqft\n1,7904")
     grant(village, "0.5", "2026-01-01", number="2")
+    grant(village, "0.5", "2026-03-10", number="3")
 
     rows = village.post("2026-Q1")
 
-    assert [row["amount"] for row in rows.values()] == ["3.51", "3.51"]
+    assert [row["amount"] for row in rows.values()] == ["3.51"] * 3
     assert [row["check"] for row in rows.values()] == [
         "Billed $3.51, but with what has been entered since it would be $7.02.",
+        "Billed $3.51, but with what has been entered since it would be $1.76.",
         "",
     ]
     assert "Proposed rebill" in village.browser().get(village.bill("1", "2026-Q1").get_absolute_url()).text

@@ -7,9 +7,11 @@ from django.urls import URLResolver, get_resolver, reverse
 from adjustments.models import Adjustment, DrainageArea
 from appeals.models import AgendaItem, Appeal, Meeting
 from billing.models import (
+    Closing,
     Correction,
     CountyFile,
     Deposit,
+    Document,
     Entry,
     Hold,
     Mailing,
@@ -19,9 +21,11 @@ from billing.models import (
     RateSchedule,
     Refund,
     Run,
+    Scenario,
     Settlement,
     SpecialAssessment,
     SpecialCharge,
+    Study,
 )
 from parcels.models import Construction, Decision, Facility, ParcelFacts, RollImport
 from stormwater.api.models import Token
@@ -50,6 +54,10 @@ def addresses(village):
         "portal_case_appeal": [theirs.reference, theirs.decided[0].pk],
         "portal_case": [theirs.reference],
         "portal|access_end": [held],
+        "month_close": ["2026-02"],
+        "packet": [2026],
+        "parcel_same_owner": [village.parcel("1").ownerships.last().pk],
+        "records_request": [village.parcel("1").pk],
         "settle_area": ["ARE-2026-001"],
         "settle_address": ["ADR-2026-001"],
         "token_revoke": [Token.objects.first().pk],
@@ -74,6 +82,10 @@ def addresses(village):
         **{
             start: [model.objects.order_by("pk")[0].pk]
             for start, model in {
+                "month_reopen": Closing,
+                "document": Document,
+                "study": Study,
+                "scenario": Scenario,
                 "api_rates": RateSchedule,
                 "api_imports": RollImport,
                 "api_runs": Run,
@@ -125,3 +137,8 @@ def addresses(village):
             )
             found[pattern.name] = reverse(pattern.name, args=given)
     return found
+
+
+def report_address(report):
+    period = {"date": "", "run": "2026-Q2" if report.name == "comparison" else "2026-Q1"}.get(report.takes, "2026")
+    return f"/reports/{report.name}/?period={period}{'&parcel=1' if report.name == 'statement' else ''}"

@@ -8,6 +8,7 @@ from billing.collections import services as collections
 from billing.corrections.services import request_correction
 from billing.models import Deposit, Mailing
 from billing.payments.services import Share, Tender, open_deposit, take_payments
+from billing.reports.documents import start_document
 from billing.runs.mailing import start_print_file
 from billing.taxroll import services as tax_roll
 from parcels import services
@@ -21,6 +22,7 @@ from stormwater.core.roles import Role
 from stormwater.core.settings import change_settings
 from stormwater.portal.linking import invite_agent
 from tests.billing.test_charges import grant, levy
+from tests.books.helpers import close, scenario, study
 from tests.cases.hall import Hall, picture
 from tests.portal.owners import Owner
 from tests.village import day
@@ -43,7 +45,7 @@ class BareHall(Hall):
         add_evidence(case=case, attachments=[picture()], today=today, actor=self.clerk)
         self.determine(case, "2026-12-20")
         self.owner.sends("area/", statement="It is less")
-        self.owner.sends("address/", mailing_address="PO Box 9")
+        self.owner.sends("address/", mailing_address="PO Box 9 53130")
         link = invite_agent(access=self.owner.access, email="agent@example.org", today=today, actor=self.owner.user)
         self.invitation = link.split("/")[-2]
         make_token(name="Mine", actor=self.owner.user)
@@ -137,4 +139,8 @@ def busy(db):
     village.work()
     village.preview("2026-Q2")
     village.let_an_owner_in()
+    close(village, "2026-01")
+    village.command("import_old_amounts", village.file("parcel,amount\n1,10\n77,5"))
+    scenario(village, study(village), "20")
+    start_document("report_pdf", title="Aging", ending="pdf", actor=village.clerk, name="aging", asked={})
     return village

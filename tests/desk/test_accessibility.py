@@ -7,7 +7,7 @@ from django.contrib.staticfiles import finders
 from django.test import Client
 
 from billing.reports.catalog import REPORTS
-from tests.desk.addresses import addresses
+from tests.desk.addresses import addresses, report_address
 from tests.journeys.conftest import person
 
 __all__ = ["person"]
@@ -26,8 +26,12 @@ WITH_ANSWERS = ["/portal/look-up/?q=main", "/portal/estimate/?customer_class=non
 def kinds_of_page(village):
     found, staff = addresses(village), village.everyone()
     visits = [
-        *((staff.get, address) for name, address in found.items() if not address.endswith(("/pdf/", "/packet/"))),
-        *((staff.get, address) for address in [*SIGNED_IN, *WITH_ANSWERS, *(f"/reports/{name}/" for name in REPORTS)]),
+        *(
+            (staff.get, address)
+            for name, address in found.items()
+            if not address.endswith(("/pdf/", "/packet/", "/memo/"))
+        ),
+        *((staff.get, address) for address in [*SIGNED_IN, *WITH_ANSWERS, *map(report_address, REPORTS.values())]),
         (staff.get, found["portal_questions"] + "?facility=none&outlet=stream&is_all=no"),
         *(
             (staff.post, found[name])

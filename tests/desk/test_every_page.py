@@ -10,7 +10,7 @@ from django.urls import get_resolver
 
 from billing.reports.catalog import REPORTS
 from stormwater.core.roles import Role
-from tests.desk.addresses import addresses, patterns
+from tests.desk.addresses import addresses, patterns, report_address
 from tests.desk.conftest import populate
 from tests.factories import UserFactory
 from tests.portal.owners import Owner
@@ -41,7 +41,13 @@ ONLY = {
     r"settle_area|api_cases-(mark-complete|determine)": {"director"},
     r"settle_address|api_imports-(upload|apply)|api_cases-(put-on-agenda|record-vote)|api_meetings-call": {"clerk"},
     r"api_runs-(preview|post-bills)|api_payments-(take|reverse)": {"clerk", "treasurer"},
-    r"parcel_code|access_end": {"clerk", "director"},
+    r"chart|month_close|old_amounts|study_(add|edit|refresh|scenario|recommend)|scenario_remove": {
+        "clerk",
+        "treasurer",
+    },
+    r"scenario_adopt": {"clerk"},
+    r"month_reopen": {"administrator"},
+    r"parcel_code|access_end|parcel_same_owner": {"clerk", "director"},
     r"parcel_(add|facts|owner|excuse|twin|void)": {"clerk", "director"},
     r"(parcel|case)_(note|attach)|attachment_remove": {"clerk", "treasurer", "director", "reviewer"},
 }
@@ -121,7 +127,7 @@ def test_nonsense_in_an_address_or_a_form_is_never_an_error_page(busy):
         ["q", "sort", "page", "export", "kind", "on", "date", "period", "show", "preview"], "\x00'<é9"
     )
     for name, address in addresses(busy).items():
-        if not address.endswith(("/pdf/", "/packet/")):
+        if not address.endswith(("/pdf/", "/packet/", "/memo/")):
             assert client.get(address, nonsense).status_code < 500, name
             assert client.post(address, nonsense).status_code < 500, name
     assert client.get(f"/parcels/{10**30}/").status_code == 404
@@ -132,11 +138,11 @@ def test_no_pages_query_count_grows_with_its_rows(busy):
 
     def counts():
         pages = {
-            name: address for name, address in addresses(busy).items() if not address.endswith(("/pdf/", "/packet/"))
+            name: address
+            for name, address in addresses(busy).items()
+            if not address.endswith(("/pdf/", "/packet/", "/memo/"))
         }
-        pages |= {
-            name: f"/reports/{name}/?period=2026{'' if name in ('tax-roll', 'arrears') else '-Q1'}" for name in REPORTS
-        }
+        pages |= {name: report_address(report) for name, report in REPORTS.items()}
         pages |= {"site": busy.parcel("M").get_absolute_url(), "search": "/parcels/?q=elm&sort=owner"}
         # It has one row for each check, and checks each county file in turn.
         del pages["books"]

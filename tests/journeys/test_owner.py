@@ -42,7 +42,7 @@ def test_from_a_paper_bill_to_a_filed_protest_and_challenge(person, installation
     check("account")
     person.press("Object to the 2026-Q1 charge")
     check("bill")
-    person.press("Pay under protest")
+    person.press("you will pay under protest")
     person.press("File my protest")
     person.sees("Your protest is on file")
     person.page.get_by_role("button", name="Sign out").click()

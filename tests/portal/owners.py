@@ -5,8 +5,9 @@ import uuid
 
 from django.test import Client
 
-from parcels.access import code_of, owners_of
+from parcels.access import code_of
 from parcels.models import Access
+from parcels.queries import owners_of
 from tests.factories import PASSWORD
 from tests.village import pdf_pages, words
 

@@ -9,6 +9,7 @@ from django.test import Client
 from adjustments.services import request_adjustment
 from parcels.cases.services import add_evidence
 from parcels.models import Access
+from parcels.services import void_row
 from stormwater.core import casefiles
 from stormwater.core.errors import Forbidden, Refusal
 from stormwater.core.models import Attachment, Letter, User
@@ -143,7 +144,8 @@ def test_a_sale_parts_the_sellers_papers_from_the_buyers_even_when_it_is_entered
         seller.status(path) for path in (seller.bill("2026-Q3"), "adjustment/", "address/", f"/portal/cases/{request}/")
     ] == [404] * 4
     assert [buyer.status(path) for path in (buyer.bill(), f"/portal/cases/{case}/")] == [404] * 2
-    assert "2026-Q3" not in Owner(billed, code=printed_code(billed, "1", "2026-Q2")).reads()
+    handed_on = {"number": "1", "code": printed_code(billed, "1", "2026-Q2"), **login()}
+    assert "for an earlier owner" in words(Client().post("/portal/link/", handed_on))
 
 
 def test_an_agent_is_invited_once_acts_for_the_owner_and_can_be_removed(billed):
@@ -156,6 +158,7 @@ def test_an_agent_is_invited_once_acts_for_the_owner_and_can_be_removed(billed):
     assert (Client().get(link).status_code, "Balance $300.00" in agent.reads()) == (404, True)
     assert "ADJ-2026-001" in agent.sends("adjustment/", grounds="C", statement="To the creek")
     assert "Only the owner can add an agent" in agent.sends("agent/", email="x@example.org")
+    assert "Only the owner can change" in agent.sends("address/", mailing_address="1 Agent Way 53130")
     assert agent.client.post(agent.url(f"access/{owner.access.pk}/end/")).status_code == 403
     owner.sends(f"access/{agent.access.pk}/end/")
     assert (agent.status(""), agent.status("/portal/cases/ADJ-2026-001/")) == (404, 404)
@@ -199,3 +202,37 @@ def test_email_copies_go_once_to_a_confirmed_address_and_stop_at_a_sale(billed):
     billed.set_today("2026-09-30")
     billed.send("2026-Q3", "2026-09-30")
     assert copies("2026-07-02") == copies("2026-09-30") == []
+
+
+def test_a_sale_that_is_voided_and_entered_again_keeps_the_two_owners_apart(billed):
+    seller = Owner(billed)
+    billed.sell("2026-06-01")
+    billed.send("2026-Q2", "2026-06-30")
+    buyer = Owner(billed)
+    void_row(row=billed.parcel("1").ownerships.last(), reason="Wrong day", actor=billed.clerk)
+    assert seller.status(seller.bill("2026-Q2")) == 404
+
+    billed.sell("2026-06-02")
+    assert (seller.status(seller.bill("2026-Q2")), buyer.status(buyer.bill("2026-Q2"))) == (404, 200)
+
+
+def test_a_corrected_name_is_no_sale_once_the_clerk_says_so(billed):
+    owner = Owner(billed)
+    billed.protest("1", "300", "2026-12-20")
+    billed.load("parcel,owner\n1,Owner 1 LLC", effective="2026-12-01")
+    case = billed.request("2026-12-21")
+    assert "Our records have a new owner" in owner.reads()
+
+    assert "Not a sale" in words(billed.browser().get(case.parcel.get_absolute_url()))
+    billed.browser().post(f"/parcels/owners/{case.ownership_id}/same/", {"reason": "Incorporated"})
+    assert str(case) in owner.reads()
+    assert "Before the Public Works" in owner.sends(owner.bill() + "challenge/", asserted_cents="1", statement="Why")
+
+
+def test_the_buyer_sees_neither_the_sellers_returned_check_nor_their_late_payment(billed):
+    check = billed.pay("1", "300", "2026-04-20")
+    billed.sell("2026-04-22")
+    billed.bounce(check, "2026-04-28")
+    billed.pay("1", "333.33", "2026-04-29")
+
+    assert (Letter.objects.get().addressee, re.findall("Returned|333.33", Owner(billed).reads())) == ("Owner 1", [])

@@ -5,6 +5,7 @@ import pytest
 from adjustments.models import Adjustment
 from billing.models import Payment
 from parcels.cases.models import Case
+from stormwater.core.errors import Refusal
 from stormwater.core.models import Letter
 from tests.cases.hall import picture
 from tests.portal.owners import Owner
@@ -125,3 +126,27 @@ def test_a_sellers_change_of_address_never_takes_the_buyers_mail(billed, owner):
     response = billed.browser().post("/cases/ADR-2026-001/settle-address/", {"approve": "yes", "reasons": "Asked"})
 
     assert b"has been sold since" in response.content
+
+
+def test_a_protest_and_a_challenge_follow_their_charge_through_a_rebill(billed, owner):
+    def rebill(area, less):
+        billed.load(f"parcel,impervious_sqft\n1,{area}")
+        billed.correct("rebill", less, "2026-04-10", parcel=billed.parcel("1"), bill=billed.bill("1", "2026-Q1"))
+
+    owner.sends(owner.bill() + "protest/")
+    rebill(35568, "30")
+    assert billed.pay("1", "270", "2026-04-10").under_protest
+    billed.challenge("2026-04-10")
+    rebill(31616, "30")
+    with pytest.raises(Refusal, match="already challenged"):
+        billed.challenge("2026-04-10")
+
+
+def test_a_day_that_would_make_a_challenge_late_is_asked_about_first(hall):
+    hall.load("parcel,class,dwelling_units\n3,single_family,1")
+    hall.post("2026", "2026-01-02")
+    owner, typed = Owner(hall, "3"), {"paid_date": "2026-01-20", "asserted_cents": "1", "statement": "Why"}
+    form = owner.bill("2026") + "challenge/"
+
+    assert "last day to challenge was Feb 19, 2026" in owner.sends(form, **typed, attachments=picture())
+    assert "Late." in owner.sends(form, **typed, is_meant="on", attachments=picture())

@@ -60,7 +60,8 @@ def test_an_owners_text_stays_text_everywhere_and_a_negative_amount_a_number(hal
     assert not set("\r\n") & set(download["Content-Disposition"])
     hall.work()
     assert {(tuple(sent.recipients()), sent.message().get_content_type()) for sent in mail.outbox} == {
-        (("director@example.org",), "text/plain")
+        (("director@example.org",), "text/plain"),
+        ((owner.access.user.email,), "text/plain"),
     }
     feed = staff.post("/deadlines/calendar/", follow=True).context["address"]
     assert NASTY in icalendar.Calendar.from_ical(Client().get(feed).content).events[0]["description"]

@@ -5,21 +5,23 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from billing.bills.rules import Period
 from billing.reports.catalog import REPORTS
+from billing.reports.framework import OPTIONS
 from stormwater.core import clock, commands
 from stormwater.core.errors import Refusal
-from stormwater.core.tables.writing import FORMATS, write_table
+from stormwater.core.tables.writing import FORMATS
 from stormwater.core.text import listed, quoted
 
 
 class Command(commands.Command):
-    help = f"Writes a report: {listed(REPORTS, 'or')}."
+    help = f"Writes a report: {listed(REPORTS, 'or', 40)}."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("name")
         parser.add_argument("--date", type=commands.iso_date, help="The day to report on; today by default.")
-        parser.add_argument("--period", help="Such as 2026-Q1 or 2027.")
+        parser.add_argument("--period", help="Such as 2026-Q1, 2027, or for the books 2026-03 or FIRST..LAST.")
+        for option, label in OPTIONS.items():
+            parser.add_argument(f"--{option}", help=f"{label}, for the reports that take it.")
         parser.add_argument("--format", choices=FORMATS, help="CSV, unless --out ends in .xlsx or .pdf.")
         parser.add_argument("--out", type=Path)
 
@@ -35,18 +37,17 @@ class Command(commands.Command):
     ) -> None:
         report = REPORTS.get(name)
         if report is None:
-            raise Refusal(f"There is no report {quoted(name)}. There are {listed(REPORTS)}.")
-        if (report.takes == "period") != bool(period):
-            raise Refusal(f"The report {name} takes --{report.takes}{', not --period' if period else ''}.")
-        listing = report.build(Period.parse(period) if period else date or clock.today())
+            raise Refusal(f"There is no report {quoted(name)}. There are {listed(REPORTS, limit=40)}.")
+        narrowed = {option: options[option] or "" for option in OPTIONS}
+        listing = report.totalled(report.ask(today=clock.today(), date=date, period=period or "", **narrowed))
         ending = out.suffix[1:].lower() if out else ""
         format = format or (ending if ending in FORMATS else "csv")
         if out:
             with commands.output_file(out) as file:
-                write_table(file, format, listing.title, listing.columns, listing.rows)
+                listing.write(file, format)
         elif format == "csv":
             self.print_csv(listing.columns, listing.rows)
         elif sys.stdout.isatty():
             raise Refusal(f"A terminal cannot show {format}. Give --out FILE.")
         else:
-            write_table(sys.stdout.buffer, format, listing.title, listing.columns, listing.rows)
+            listing.write(sys.stdout.buffer, format)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import islice
-from typing import IO, Any, Literal
+from typing import IO, Any, Literal, NamedTuple
 
 import xlsxwriter
 from django.utils import timezone
@@ -37,6 +37,8 @@ class Column:
     on_page: bool = True
     # In CSV and XLSX. A PDF shows what the page does.
     in_files: bool = True
+    # False for a running balance, whose total would mean nothing.
+    adds_up: bool = True
 
     @property
     def is_figure(self) -> bool:
@@ -63,7 +65,7 @@ class Column:
                 return f"{calendar.in_words(timezone.localdate(value))}, {timezone.localtime(value):%H:%M}"
         return str((self.words or {}).get(value, value))
 
-    def plain(self, value: Any) -> str:
+    def plain(self, value: Any, *, for_spreadsheet: bool = True) -> str:
         if value is None:
             return ""
         match self.kind:
@@ -76,7 +78,16 @@ class Column:
             case "time":
                 return timezone.localtime(value).isoformat(timespec="seconds")
         # A spreadsheet would run text that starts like a formula.
-        return f"'{value}" if str(value).startswith(("=", "+", "-", "@", "\t", "\r")) else str(value)
+        return (
+            f"'{value}" if for_spreadsheet and str(value).startswith(("=", "+", "-", "@", "\t", "\r")) else str(value)
+        )
+
+
+class About(NamedTuple):
+    """What a reader needs besides the rows. A PDF prints it, a workbook has a sheet for it, and CSV leaves it out."""
+
+    notes: Sequence[tuple[str, str]] = ()
+    totals: Record = {}
 
 
 def write_table(
@@ -87,15 +98,29 @@ def write_table(
     rows: Iterable[Record],
     *,
     has_header: bool = True,
+    about: About | None = None,
+    progress: Callable[[int, int], None] | None = None,
 ) -> None:
     columns = [column for column in columns if (column.on_page if format == "pdf" else column.in_files)]
     if format == "pdf":
-        _write_pdf(out, title, columns, rows)
+        _write_pdf(out, title, columns, rows, about or About(), progress)
+    elif format == "csv":
+        _write_csv(out, columns, rows, has_header)
     else:
-        (_write_csv if format == "csv" else _write_xlsx)(out, title, columns, rows, has_header)
+        _write_xlsx(out, title, columns, rows, has_header, about or About())
 
 
-def _write_csv(out: IO[bytes], title: str, columns: Sequence[Column], rows: Iterable[Record], has_header: bool) -> None:
+def printed(title: str, columns: Sequence[Column], rows: Iterable[Record], totals: Record) -> dict[str, Any]:
+    """For `components/printed_table.html`."""
+    return {
+        "title": title,
+        "columns": columns,
+        "rows": [[(column, column.shown(column.of(row))) for column in columns] for row in rows],
+        "totals": [(column, column.shown(totals.get(column.key))) for column in columns] if totals else [],
+    }
+
+
+def _write_csv(out: IO[bytes], columns: Sequence[Column], rows: Iterable[Record], has_header: bool) -> None:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     if has_header:
@@ -105,14 +130,14 @@ def _write_csv(out: IO[bytes], title: str, columns: Sequence[Column], rows: Iter
 
 
 def _write_xlsx(
-    out: IO[bytes], title: str, columns: Sequence[Column], rows: Iterable[Record], has_header: bool
+    out: IO[bytes], title: str, columns: Sequence[Column], rows: Iterable[Record], has_header: bool, about: About
 ) -> None:
     packed = io.BytesIO()
     with xlsxwriter.Workbook(
         packed, {"constant_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
     ) as book:
         book.set_properties({"title": title[:250]})
-        sheet = book.add_worksheet()
+        sheet = book.add_worksheet("Rows" if about.notes else None)
         dollars, day = (book.add_format({"num_format": code}) for code in ("#,##0.00", "yyyy-mm-dd"))
         if has_header:
             sheet.write_row(0, 0, [column.key for column in columns], book.add_format({"bold": True}))
@@ -137,20 +162,38 @@ def _write_xlsx(
         if has_header:
             sheet.freeze_panes(1, 0)
             sheet.autofilter(0, 0, last, len(columns) - 1)
+        if about.notes:
+            _write_about(book.add_worksheet("About"), title, columns, about, dollars)
     out.write(packed.getvalue())
 
 
-def _write_pdf(out: IO[bytes], title: str, columns: Sequence[Column], rows: Iterable[Record]) -> None:
-    cells = ([(column, column.shown(column.of(row))) for column in columns] for row in rows)
-    batches = list(iter(lambda: list(islice(cells, PDF_BATCH_ROWS)), [])) or [[]]
-    parts = [
-        render_pdf(
-            "core/table_pdf.html",
-            {"title": title, "columns": columns, "rows": batch, "part": part, "parts": len(batches)},
-            tagged=len(batches) == 1,
-        )
-        for part, batch in enumerate(batches, 1)
-    ]
+def _write_about(sheet: Any, title: str, columns: Sequence[Column], about: About, dollars: Any) -> None:
+    sheet.set_column(0, 2, 28)
+    for row, texts in enumerate([("Report", title), *about.notes, (), ("Column", "Means", "Total")]):
+        sheet.write_row(row, 0, texts)
+    for row, column in enumerate(columns, len(about.notes) + 3):
+        sheet.write_row(row, 0, [column.key, column.label])
+        if (total := about.totals.get(column.key)) is not None:
+            is_money = column.kind == "money"
+            sheet.write_number(row, 2, money.to_dollars(total) if is_money else total, dollars if is_money else None)
+
+
+def _write_pdf(
+    out: IO[bytes],
+    title: str,
+    columns: Sequence[Column],
+    rows: Iterable[Record],
+    about: About,
+    progress: Callable[[int, int], None] | None,
+) -> None:
+    remaining, parts = iter(rows), []
+    batches = list(iter(lambda: list(islice(remaining, PDF_BATCH_ROWS)), [])) or [[]]
+    for part, batch in enumerate(batches, 1):
+        if progress:
+            progress(part - 1, len(batches))
+        table = printed(title, columns, batch, about.totals if part == len(batches) else {})
+        context = {"table": table, "notes": about.notes, "part": part, "parts": len(batches)}
+        parts.append(render_pdf("core/table_pdf.html", context, tagged=len(batches) == 1))
     whole = io.BytesIO(parts[0] if len(parts) == 1 else b"")
     if len(parts) > 1:
         join_pdfs(parts, whole, title=title)

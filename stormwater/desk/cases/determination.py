@@ -12,7 +12,7 @@ from django.shortcuts import get_object_or_404, render
 from adjustments import grants, queries, rules, services
 from adjustments.forms import DeterminationForm
 from adjustments.models import Adjustment
-from billing.runs.calculator import full_period_charge
+from billing.runs.estimates import full_period_charge
 from parcels.cases.models import Decision
 from parcels.cases.summaries import summary_of
 from parcels.rules import Channel

@@ -108,12 +108,12 @@ def load_demo(
         _changes(businesses[:14], today, clerk, staff[Role.DIRECTOR])
         History(seed=seed, clerk=clerk, treasurer=staff[Role.TREASURER]).live(today, progress)
         cases.open_all(businesses[16:])
-    _let_an_owner_in()
+    _let_an_owner_in(today)
     # Nobody needs emails about a past that never happened.
     Job.objects.filter(kind="email").delete()
 
 
-def _let_an_owner_in() -> None:
+def _let_an_owner_in(today: date) -> None:
     """With a business, a home, and a parcel that has a case."""
     owner = add_customer(name="Demo owner", email=OWNER_LOGIN, password=PASSWORD)
     parcels = Parcel.objects.order_by("pk")
@@ -123,7 +123,7 @@ def _let_an_owner_in() -> None:
         Q(cases__decisions__step="determination"),
     ):
         if parcel := parcels.filter(kind).first():
-            link_parcel(number=parcel.number, code=code_of(parcel, owner_id_on(parcel, date.max)), who=owner)
+            link_parcel(number=parcel.number, code=code_of(parcel, owner_id_on(parcel, today)), who=owner, today=today)
 
 
 def _changes(businesses: list[Parcel], today: date, clerk: User, director: User) -> None:

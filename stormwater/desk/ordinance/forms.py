@@ -6,12 +6,12 @@ from typing import Any
 from django import forms
 from PIL import Image
 
+from parcels.forms import ROUNDING_CHOICES, TiersField
 from parcels.rules import BASES, CHANNELS
 from stormwater.core import toml
 from stormwater.core.errors import Refusal
 from stormwater.core.forms import DateField, FileField, NumberField, TextField
 from stormwater.core.settings import Spec
-from stormwater.core.tables.cells import BadCell, read_number
 from stormwater.desk.ordinance.reading import read_ordinance, read_profile
 
 PROFILES = {
@@ -121,22 +121,6 @@ class SettingsForm(forms.Form):
         return values
 
 
-class TiersField(TextField):
-    def prepare_value(self, value: Any) -> Any:
-        return (
-            "\n".join(f"{tier['up_to_sqft']} = {tier['erus']}" for tier in value) if isinstance(value, list) else value
-        )
-
-    def clean(self, value: Any) -> Any:
-        try:
-            pairs = [line.partition("=") for line in super().clean(value).splitlines()]
-            return [
-                {"up_to_sqft": read_number(area.strip()), "erus": read_number(erus.strip())} for area, _, erus in pairs
-            ]
-        except BadCell:
-            raise forms.ValidationError("Write each tier on a line of its own, such as 2,166 = 0.7.") from None
-
-
 def _erus(label: str, **options: Any) -> NumberField:
     return NumberField(label=label, required=False, decimal_places=6, **options)
 
@@ -146,19 +130,11 @@ class ClassForm(forms.Form):
     basis = forms.ChoiceField(label="ERUs are counted by", choices=BASES, widget=forms.RadioSelect)
     factor = _erus("Multiplied by", help_text="ERUs for each parcel or dwelling unit. Blank means 1.")
     round_to = _erus("Rounded to a multiple of")
-    rounding = forms.ChoiceField(
-        label="Rounding", choices={"nearest": "To the nearest, ties up", "up": "Up", "down": "Down"}
-    )
+    rounding = forms.ChoiceField(label="Rounding", choices=ROUNDING_CHOICES)
     minimum_per_dwelling = _erus("Least ERUs for each dwelling unit")
     minimum = _erus("Least ERUs")
     maximum = _erus("Most ERUs")
-    tiers = TiersField(
-        label="Tiers",
-        required=False,
-        rows=4,
-        max_length=5_000,
-        help_text="One a line: the most square feet of impervious area, then the ERUs, such as 2,166 = 0.7.",
-    )
+    tiers = TiersField("Tiers")
     fewest_dwelling_units = NumberField(
         label="Hold a parcel with fewer dwelling units than", required=False, decimal_places=0
     )

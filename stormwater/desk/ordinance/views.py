@@ -80,6 +80,7 @@ def overview(request: HttpRequest) -> HttpResponse:
             ],
         )
         for group in sorted(GROUPS.values(), key=lambda group: group.slug == "calendar")
+        if group.permission == Permission.EDIT_SETTINGS
     ]
     classes = [
         (rule, describe(rule), CHANNELS[rule.channel], _next_change(settings, CLASS_PREFIX + name, today))

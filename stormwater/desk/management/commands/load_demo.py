@@ -22,5 +22,6 @@ class Command(commands.Command):
         with commands.progress_bar("Loading the demo village") as progress:
             load_demo(size=parcels, seed=seed, history=not no_history, today=clock.today(), progress=progress)
         self.say(
-            f"Loaded an invented village of {parcels:,} parcels. Logins: {', '.join([*LOGINS, OWNER_LOGIN])}. Password: {PASSWORD}"
+            f"Loaded an invented village of {parcels:,} parcels. "
+            f"Logins: {', '.join([*LOGINS, OWNER_LOGIN])}. Password: {PASSWORD}"
         )

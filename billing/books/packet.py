@@ -1,0 +1,89 @@
+"""A year's packet for the auditor: a summary to read, and a workbook for each report to work from."""
+
+import io
+import zipfile
+from collections.abc import Iterator
+from datetime import date
+from typing import Any
+
+from billing.bills.rules import Period
+from billing.books.closing import tie_of
+from billing.ledger.queries import closed_through
+from billing.rates.models import RateSchedule
+from billing.reports import receivables
+from billing.reports.catalog import REPORTS
+from billing.reports.documents import keep
+from billing.reports.spans import Span
+from billing.reports.verification import verify_books
+from billing.runs.queries import live_runs
+from billing.taxroll.models import CountyFile
+from stormwater.core import clock, jobs
+from stormwater.core.models import Job
+from stormwater.core.pdf import render_pdf
+from stormwater.core.settings import Settings, letterhead
+
+FOR_THE_YEAR = [
+    "roll-forward",
+    "journal",
+    "entries",
+    "receipts",
+    "deposits",
+    "penalties",
+    "waivers",
+    "eru-changes",
+    "changes",
+]
+AT_ITS_END = ["trial-balance", "aging", "credits", "erus", "adjustments"]
+# Short enough to print in the summary.
+PRINTED = ["trial-balance", "revenue-proof", "tax-roll-reconciliation"]
+
+
+def _contents(year: int, end: date) -> Iterator[tuple[str, str, dict[str, Any]]]:
+    """A report's name, what tells it from others of that name, and how it is asked."""
+    yield from ((name, "", {"date": end}) for name in AT_ITS_END)
+    yield from ((name, "", {"period": str(year)}) for name in FOR_THE_YEAR)
+    periods = [Period(year), *(Period(year, quarter) for quarter in range(1, 5)), Period(year + 1)]
+    posted = set(live_runs().filter(approved_by__isnull=False).values_list("period", flat=True))
+    for period in (text for text in map(str, periods) if text in posted):
+        yield from ((name, f"-{period}", {"period": period}) for name in ("revenue-proof", "register", "exceptions"))
+    for december in (str(year - 1), str(year)):
+        yield from ((name, f"-{december}", {"period": december}) for name in ("tax-roll-reconciliation", "tax-roll"))
+
+
+def make_packet(*, job: Job, progress: jobs.Progress, document_id: int, year: int) -> None:
+    today, whole, out = clock.today(), Span.months(year, 1, 12), io.BytesIO()
+    end = min(whole.end, today)
+    contents, files, printed = list(_contents(year, end)), [], []
+    months = [month for month in (Span.months(year, number) for number in range(1, 13)) if month.start <= today]
+    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as packet:
+        for done, (name, ending, asked) in enumerate(contents):
+            progress(done, len(contents) + len(months))
+            listing, book = REPORTS[name].totalled(REPORTS[name].ask(today=today, **asked)), io.BytesIO()
+            listing.write(book, "xlsx")
+            packet.writestr(f"{name}{ending}.xlsx", book.getvalue())
+            files.append((f"{name}{ending}.xlsx", listing.title, len(listing.rows)))
+            printed += [listing.printed()] if name in PRINTED else []
+        for sent in CountyFile.objects.filter(year__in=[year - 1, year]).order_by("pk"):
+            with sent.file.open("rb") as file:
+                packet.writestr(f"county/{sent.name}", file.read())
+            files.append((f"county/{sent.name}", "As sent to the county", len(sent.lines)))
+        rows = []
+        for done, month in enumerate(months, len(contents)):
+            progress(done, len(contents) + len(months))
+            rows.append((month, receivables.movements(month), tie_of(month)))
+        context = {
+            "letterhead": letterhead(Settings(), today),
+            "year": year,
+            "today": today,
+            "by": job.recorded_by,
+            "closed_through": closed_through() if closed_through() >= whole.start else None,
+            "is_closed": closed_through() >= whole.end,
+            "months": rows,
+            "total": receivables.movements(whole),
+            "rates": RateSchedule.standing().filter(effective_date__lte=whole.end),
+            "tables": printed,
+            "checks": verify_books(),
+            "files": files,
+        }
+        packet.writestr("summary.pdf", render_pdf("billing/packet_pdf.html", context))
+    keep(document_id, out.getvalue())

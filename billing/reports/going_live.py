@@ -1,0 +1,89 @@
+"""Last year's amounts from the old system, beside what we would charge for a year."""
+
+from collections import Counter
+from decimal import Decimal
+from pathlib import PurePath
+from typing import Any
+
+from django.core.files import File
+
+from billing.bills.rules import Period
+from billing.reports.framework import OWNER, PARCEL, described
+from billing.reports.models import OldAmounts
+from billing.runs.rules import Status
+from billing.runs.years import YearCharge, year_charges
+from parcels import numbers
+from parcels.models import Parcel
+from stormwater.core.errors import Refusal
+from stormwater.core.lists import Listing
+from stormwater.core.models import User
+from stormwater.core.money import show_cents, show_dollars, show_number, to_decimal, to_dollars
+from stormwater.core.roles import Permission
+from stormwater.core.tables.cells import read_cents, read_number
+from stormwater.core.tables.strict import read_lines
+from stormwater.core.tables.writing import Column
+from stormwater.core.text import count_of, one_line
+
+MOST_LINES = 500_000
+# Four bills a year can each round a cent another way.
+ROUNDING_CENTS = 4
+
+
+def import_old_amounts(*, file: File, dollars_per_eru: Decimal | None = None, actor: User) -> str:
+    """A parcel's lines are added up, so a file may have one for each bill. The latest file counts."""
+    actor.require(Permission.RUN_BILLING)
+    name, cents, erus = one_line(PurePath(file.name or "").name)[-255:], Counter[str](), {}
+    readers: dict[str, Any] = {"parcel": str, "amount": read_cents, "erus": read_number}
+    for count, (_, line) in enumerate(
+        read_lines(file, name, readers, needed=["parcel", "amount"], filled=["parcel", "amount"]), 1
+    ):
+        if count > MOST_LINES:
+            raise Refusal(f"{name} has more than {MOST_LINES:,} lines. Give one line a parcel.")
+        key = numbers.key_of(line["parcel"])
+        cents[key] += line["amount"]
+        if line["erus"] is not None:
+            erus[key] = str(line["erus"])
+    OldAmounts.objects.create(name=name, cents=cents, erus=erus, dollars_per_eru=dollars_per_eru, recorded_by=actor)
+    return f"Loaded {show_cents(cents.total())} on {count_of(len(cents), 'parcel')}. Nothing was posted."
+
+
+def _why(old: int | None, old_erus: Decimal | None, old_rate: Decimal | None, new: YearCharge) -> str:
+    if new.status == Status.HELD:
+        return f"It is held here. {new.reason}"
+    if old is None:
+        return "The old system did not bill it."
+    if not new.cents:
+        return f"We charge nothing. {new.reason}"
+    if abs(old - new.cents) <= ROUNDING_CENTS:
+        return "Each bill is rounded to the cent."
+    ours, rate, reasons = to_decimal(new.erus), old_rate or new.dollars_per_eru, []
+    if old_rate and old_rate != new.dollars_per_eru:
+        reasons.append(f"The rate was {show_dollars(old_rate)} a year, and is {show_dollars(new.dollars_per_eru)}.")
+    theirs = old_erus if old_erus is not None else round(to_dollars(old) / rate, 2) if rate else None
+    if theirs is not None and abs(theirs - ours) >= Decimal("0.01"):
+        basis = "had" if old_erus is not None else f"amount, at {show_dollars(rate)}, means"
+        reasons.append(f"The old {'system ' * (old_erus is not None)}{basis} {show_number(theirs)} ERUs. {new.working}")
+    if new.adjusted_erus != new.erus:
+        reasons.append("It has an adjustment here.")
+    if other := new.cents - new.user_cents:
+        reasons.append(f"{show_cents(other)} of ours is base or special charges.")
+    return " ".join(reasons) or "The ERUs agree, so the old amount was not ERUs × this rate. It may have had a credit."
+
+
+def old_system(period: Period) -> Listing:
+    if not (old := OldAmounts.objects.order_by("pk").last()):
+        raise Refusal("No amounts from the old system are loaded. Load them first.", field="period")
+    keys, ours, rows = dict(Parcel.objects.values_list("pk", "key")), dict(year_charges(period.year)), []
+    differing = [pk for pk, new in ours.items() if new.cents != old.cents.get(keys[pk], 0) or new.status == Status.HELD]
+    for row in described(differing, period.end):
+        key, new = keys[row["parcel_id"]], ours[row["parcel_id"]]
+        erus = Decimal(old.erus[key]) if key in old.erus else None
+        why = _why(old.cents.get(key), erus, old.dollars_per_eru, new)
+        rows.append(row | {"old": old.cents.get(key, 0), "new": new.cents, "why": why})
+    for key in sorted(old.cents.keys() - set(keys.values()), key=numbers.sort_key):
+        unknown = {"parcel_id": None, "number": key, "sort_key": numbers.sort_key(key), "owner": ""}
+        rows.append(unknown | {"old": old.cents[key], "new": 0, "why": "This number is not on our roll."})
+    money = {"old": "Old system", "new": f"Ours for {period}", "difference": "Difference"}
+    columns = [PARCEL, OWNER, *(Column(key, label, "money") for key, label in money.items()), Column("why", "Why")]
+    rows = [row | {"difference": row["new"] - row["old"]} for row in rows]
+    return Listing(f"Our {period} against {old.name}", columns, rows, "Every parcel would be charged the same.")

@@ -1,0 +1,25 @@
+from django.db import models
+from django.urls import reverse
+
+from stormwater.core.models import Job, Recorded, document_path
+
+
+class OldAmounts(Recorded):
+    """What the old system charged in a year, by parcel key. It is compared, and never posted."""
+
+    name = models.CharField(max_length=255)
+    cents = models.JSONField()
+    erus = models.JSONField()
+    dollars_per_eru = models.DecimalField(max_digits=12, decimal_places=4, null=True)
+
+
+class Document(Recorded):
+    """A file that takes too long to make while a page waits. It is kept as it was made."""
+
+    title = models.CharField(max_length=300)
+    name = models.CharField(max_length=200)
+    file = models.FileField(upload_to=document_path)
+    job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="+")
+
+    def get_absolute_url(self) -> str:
+        return reverse("document", args=[self.pk])

@@ -1,0 +1,157 @@
+"""Reports on a run, and the two that prove revenue: against the roll, and against the county."""
+
+from collections import Counter, defaultdict
+from fractions import Fraction
+from typing import Any
+
+from django.urls import reverse
+
+from billing.bills.models import CREDITS
+from billing.bills.rules import Period
+from billing.ledger.models import Code, Entry
+from billing.ledger.queries import net
+from billing.reports.framework import OWNER, PARCEL, described, drill
+from billing.reports.spans import Span
+from billing.runs import register
+from billing.runs.calculator import Calculator
+from billing.runs.models import Run
+from billing.runs.queries import last_posted_before, run_for
+from billing.taxroll import queries as tax_roll
+from billing.taxroll.models import Settlement
+from parcels.queries import class_labels, classes_on, in_chunks
+from stormwater.core.errors import Refusal
+from stormwater.core.lists import Listing
+from stormwater.core.money import half_up, to_decimal
+from stormwater.core.tables.writing import Column
+
+
+def _finished(period: Period) -> Run:
+    run = run_for(period)
+    if run.is_working:
+        raise Refusal(
+            f"The {run} is not finished ({run.get_status_display().lower()}). Ask again when it is.", field="period"
+        )
+    return run
+
+
+def billing_register(period: Period) -> Listing:
+    run = _finished(period)
+    rows = list(register.register_rows(run, run.items.all()))
+    return Listing(f"Register of the {run}", register.register_columns(run), rows, "No parcel matches.")
+
+
+def export(period: Period) -> Listing:
+    rows = list(register.export_rows(run_for(period).bills.all()))
+    empty = "No posted charge of this run goes to another billing system."
+    return Listing(f"Amounts of {period} for the other billing system", register.EXPORT_COLUMNS, rows, empty)
+
+
+def comparison(period: Period) -> Listing:
+    run = _finished(period)
+    if not (last := last_posted_before(period)):
+        raise Refusal(
+            f"No run of its kind was posted before the {run}, so there is nothing to compare.", field="period"
+        )
+    before, now = (
+        {item["parcel"]: item for item in each.items.values("parcel", "cents", "erus", "reason")}
+        for each in (last, run)
+    )
+    absent: Any
+    absent, rows = {"cents": None, "erus": None, "reason": "Not on this run."}, []
+    differing = [
+        pk for pk in {*before, *now} if (before.get(pk, absent)["cents"] or 0) != (now.get(pk, absent)["cents"] or 0)
+    ]
+    for row in described(differing, period.end):
+        old, new = before.get(row["parcel_id"], absent), now.get(row["parcel_id"], absent)
+        why = new["reason"] or (old["reason"] and f"Before: {old['reason']}")
+        why = why or (
+            "Its ERUs changed."
+            if old["erus"] != new["erus"]
+            else "Same ERUs: the rate, an adjustment, a special charge or part of a period."
+        )
+        amounts = {"before": old["cents"], "now": new["cents"], "change": (new["cents"] or 0) - (old["cents"] or 0)}
+        rows.append(row | amounts | {"erus_before": old["erus"], "erus_now": new["erus"], "why": why})
+    charges = drill(Span.up_to(period.shifted(8).end), {"parcel": "number"}, kind="charge")
+    columns = [
+        *(PARCEL, OWNER, Column("erus_before", "ERUs before", "number"), Column("erus_now", "ERUs now", "number")),
+        *(Column("before", last.period, "money"), Column("now", run.period, "money")),
+        *(Column("change", "Change", "money", link=charges), Column("why", "Why")),
+    ]
+    return Listing(f"The {run} against {last.period}", columns, rows, "Every parcel is charged the same.")
+
+
+def revenue_proof(period: Period) -> Listing:
+    """Worked out again from the roll, exactly, and set against what the ledger has."""
+    run = _finished(period)
+    calculator = Calculator(period, run.work_date)
+    charges = Entry.objects.filter(kind=Entry.Kind.CHARGE, bill__run=run)
+    revenue = sum((net(code) for code in list(CREDITS.values())[1:]), net(Code.USER_REVENUE))
+    billed = {pk: -int(cents) for pk, cents in charges.values_list("account__parcel").annotate(total=revenue)}
+    sums: dict[str, dict[str, Any]] = defaultdict(lambda: defaultdict(Fraction))
+    for chunk in in_chunks():
+        for parcel_id, (charge, *_) in calculator.calculate(chunk).items():
+            if not (charge and charge.lines) and not billed.get(parcel_id):
+                continue
+            row = sums[charge.customer_class if charge else ""]
+            row["parcels"] += 1
+            row["billed"] += billed.get(parcel_id, 0)
+            for basis, start, end, cents, _ in charge.lines if charge else ():
+                row["expected"] += cents
+                if basis.kind != "user":
+                    row["other"] += cents
+                    continue
+                erus = (basis.erus or 0) * Fraction((end - start).days + 1, period.days)
+                full = erus * Fraction(basis.price.yearly) * period.years * 100
+                row["erus"] += erus
+                row["gross"] += full
+                row["adjustments"] += full * (1 - Fraction(basis.multiplier))
+    rows = []
+    for name, exact in sorted(sums.items()):
+        row = {key: half_up(exact[key]) for key in ("parcels", "gross", "adjustments", "other", "expected", "billed")}
+        row["rounding"] = row["expected"] - (row["gross"] - row["adjustments"] + row["other"])
+        rows.append(
+            {**row, "class": name, "erus": to_decimal(exact["erus"]), "difference": row["billed"] - row["expected"]}
+        )
+    money = {
+        "gross": "ERUs × rate",
+        "adjustments": "Less adjustments",
+        "other": "Base and special",
+        "rounding": "Rounding",
+    }
+    columns = [
+        Column("class", "Class", words=class_labels(classes_on(period.end))),
+        *(Column("parcels", "Parcels", "number"), Column("erus", "ERUs, by days", "number")),
+        *(Column(key, label, "money") for key, label in {**money, "expected": "Should be"}.items()),
+        Column("billed", "Billed", "money", link=lambda row: reverse("run_register", args=[run.pk])),
+        Column("difference", "Difference", "money"),
+    ]
+    return Listing(f"Revenue proof of the {run}", columns, rows, "The run charges nothing.")
+
+
+def tax_roll_reconciliation(period: Period) -> Listing:
+    year, sent, ledger, filed = period.year, tax_roll.latest_file(period.year), Counter[str](), Counter[str]()
+    for (_, kind), cents in tax_roll.in_ledger(year).items():
+        ledger[kind] += cents
+    for _, kind, cents in sent.lines if sent else ():
+        filed[kind] += cents
+    entries = {"annual": "charge,refund_credit", "delinquent": "certified", "assessment": "assessment"}
+    rows: list[dict[str, Any]] = [
+        {"line": label, "kind": entries[kind], "ledger": ledger[kind], "county": filed[kind]}
+        for kind, label in tax_roll.KINDS.items()
+    ]
+    settled = Entry.objects.filter(kind=Entry.Kind.SETTLEMENT, reverses=None, reversal=None).values_list("key", "cents")
+    posted = Counter[int]()
+    for key, cents in settled:
+        posted[int(key.split(":")[1])] += cents
+    for paid in Settlement.standing().filter(year=year).order_by("received_date", "pk"):
+        line = f"Less the {paid.get_round_display()} settlement"
+        rows.append({"line": line, "kind": "settlement", "ledger": -posted[paid.pk], "county": -paid.cents})
+    link = drill(Span.months(year, 1, 24), {"kind": "kind"}, account=Code.DUE_FROM_TAX_ROLL)
+    columns = [
+        Column("line", "What", sortable=False),
+        Column("ledger", "In the ledger", "money", link=link),
+        Column("county", "Sent to or paid by the county", "money"),
+        Column("difference", "Difference", "money"),
+    ]
+    rows = [row | {"difference": row["ledger"] - row["county"]} for row in rows]
+    return Listing(f"Reconciliation of the December {year} tax roll", columns, rows)

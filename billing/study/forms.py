@@ -1,0 +1,91 @@
+from collections import defaultdict
+from datetime import date
+from typing import Any
+
+from django import forms
+
+from adjustments.forms import BudgetForm
+from billing.rates.queries import load_law
+from billing.rates.rules import MOST_DOLLARS, MOST_SQUARE_FEET
+from billing.study.models import BODIES, Scenario, Study
+from parcels.forms import ROUNDING_CHOICES, TiersField
+from stormwater.core.forms import DateField, MoneyField, NumberField, TextField
+
+
+class StudyForm(BudgetForm):
+    def __init__(self, *data: Any, is_new: bool, **options: Any) -> None:
+        super().__init__(*data, **options)
+        for name in ["source", *([] if is_new else ["year"])]:
+            del self.fields[name]
+        self.fields |= {
+            "other_income": MoneyField(
+                label="Other income, dollars", help_text="Such as grants, interest and penalties."
+            ),
+            "opening_balance": MoneyField(label="Fund balance on January 1, dollars", signed=True),
+            "collection_percent": NumberField(
+                label="Share of charges collected, percent", decimal_places=2, max_value=100
+            ),
+            "inflation_percent": NumberField(
+                label="Yearly rise in costs, percent",
+                decimal_places=2,
+                max_value=50,
+                help_text="Debt service stays level.",
+            ),
+        }
+
+
+class ScenarioForm(forms.Form):
+    """It starts from the rules in force. What it has for each class is cleaned to `classes`."""
+
+    name = TextField(label="Name of the scenario", max_length=60)
+    dollars_per_eru = NumberField(label="Dollars per ERU, a year", max_value=MOST_DOLLARS)
+    base_dollars = NumberField(label="Base charge per parcel, dollars a year", required=False, max_value=MOST_DOLLARS)
+    square_feet_per_eru = NumberField(label="Square feet per ERU", required=False, max_value=MOST_SQUARE_FEET)
+
+    def __init__(self, *data: Any, study: Study, **options: Any) -> None:
+        super().__init__(*data, **options)
+        law, first = load_law(), date(study.year, 1, 1)
+        self.initial["square_feet_per_eru"] = law.square_feet_per_eru.on(first)
+        for name, rule in (law.classes.on(first) or {}).items():
+            if rule.basis.endswith("_area"):
+                self.fields[f"{name}.round_to"] = NumberField(
+                    label=f"{rule.label}: ERUs are rounded to a multiple of", required=False, initial=rule.round_to
+                )
+                self.fields[f"{name}.rounding"] = forms.ChoiceField(
+                    label=f"{rule.label}: rounding", choices=ROUNDING_CHOICES, initial=rule.rounding
+                )
+            if rule.basis != "none":
+                self.fields[f"{name}.tiers"] = TiersField(f"{rule.label}: tiers")
+                self.initial[f"{name}.tiers"] = [tier._asdict() for tier in rule.tiers]
+
+    def clean(self) -> dict[str, Any]:
+        values, classes = self.cleaned_data, defaultdict[str, dict[str, Any]](dict)
+        for key in [key for key in values if "." in key]:
+            name, _, field = key.partition(".")
+            classes[name][field] = values.pop(key)
+        return {**values, "classes": classes}
+
+
+class RecommendationForm(forms.Form):
+    body = forms.ChoiceField(label="Who recommends", choices=BODIES, widget=forms.RadioSelect)
+    meeting_date = DateField(label="Day of its meeting", most_days_ahead=0)
+    scenario = forms.ModelChoiceField(
+        Scenario.objects.none(), label="Scenario", required=False, empty_label="None of them"
+    )
+    text = TextField(label="The recommendation, with the vote", rows=4, max_length=5_000)
+
+    def __init__(self, *data: Any, study: Study, **options: Any) -> None:
+        super().__init__(*data, **options)
+        self.fields["scenario"].queryset = study.scenarios.filter(voided_at=None)  # type: ignore[attr-defined]
+
+
+class AdoptionForm(forms.Form):
+    resolution = TextField(label="The board's resolution number", max_length=60)
+    effective_date = DateField(label="In effect from")
+
+
+class AmendingForm(AdoptionForm):
+    amendment = TextField(
+        label="The amending ordinance's number",
+        help_text="This scenario changes a rule in the ordinance itself, which a resolution cannot do.",
+    )

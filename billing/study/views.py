@@ -1,0 +1,141 @@
+from datetime import date
+from functools import partial
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from billing.models import Bill
+from billing.study import figures, forms, services
+from billing.study.models import Scenario, Study
+from stormwater.core import clock
+from stormwater.core.access import actor_of, requires
+from stormwater.core.errors import Refusal
+from stormwater.core.forms import ReasonForm, form_page
+from stormwater.core.pdf import pdf_response, render_pdf
+from stormwater.core.roles import Permission
+from stormwater.core.settings import Settings, letterhead
+
+FIRST_GUESSES = {"extension": 0, "other_income": 0, "collection_percent": "100", "inflation_percent": "0"}
+
+
+def _form(
+    request: HttpRequest, study: Study, form: Any, act: Any, title: str, done: str = "It was saved.", **page: Any
+) -> HttpResponse:
+    def save(values: dict[str, Any]) -> str:
+        act(**values, actor=actor_of(request))
+        messages.success(request, done)
+        return study.get_absolute_url()
+
+    back = study.get_absolute_url() if study.pk else reverse("studies")
+    return form_page(request, form, save, title=title, caption=study if study.pk else "", back=back, **page)
+
+
+@requires(Permission.READ)
+def study_list(request: HttpRequest) -> HttpResponse:
+    adopted = dict(
+        Scenario.objects.filter(schedule__isnull=False, schedule__voided_at=None).values_list("study", "name")
+    )
+    studies = [(study, adopted.get(study.pk)) for study in Study.objects.order_by("-year")]
+    return render(request, "study/list.html", {"title": "Budget and rate study", "studies": studies})
+
+
+@requires(Permission.KEEP_BUDGET)
+def edit_study(request: HttpRequest, pk: int | None = None) -> HttpResponse:
+    found, latest = get_object_or_404(Study, pk=pk) if pk else Study(), Study.objects.order_by("year").last()
+    initial = vars(found) if pk else {**(vars(latest) if latest else FIRST_GUESSES), "year": clock.today().year + 1}
+    act, form = partial(services.save_study, study=found), partial(forms.StudyForm, is_new=not pk)
+    return _form(request, found, form, act, "The year's costs", initial=initial)
+
+
+@requires(Permission.READ)
+def study(request: HttpRequest, pk: int) -> HttpResponse:
+    return render(request, "study/study.html", figures.study_figures(get_object_or_404(Study, pk=pk)))
+
+
+@requires(Permission.READ)
+def scenario(request: HttpRequest, pk: int) -> HttpResponse:
+    found = get_object_or_404(Scenario.standing().select_related("study", "job"), pk=pk)
+    context = {"scenario": found, "adopted": services.adopted_of(found.study)}
+    return render(request, "study/scenario.html", context | {"row": found.results and figures.scenario_figures(found)})
+
+
+@requires(Permission.READ)
+def memo(request: HttpRequest, pk: int) -> HttpResponse:
+    context, today = figures.study_figures(get_object_or_404(Study, pk=pk)), clock.today()
+    if any(not found.results or (found.job and found.job.is_open) for found in context["scenarios"]):
+        raise Refusal("A scenario is still being worked out. Try again when it is done.")
+    settings = Settings()
+    context |= {
+        "letterhead": letterhead(settings, today),
+        "board": settings.get("bodies.board", today) or "Village Board",
+        "today": today,
+        "by": actor_of(request),
+        "details": [
+            figures.scenario_figures(found) for found in context["scenarios"] if found.dollars_per_eru is not None
+        ],
+    }
+    return pdf_response(render_pdf("study/memo_pdf.html", context), f"rate-study-{context['study'].year}")
+
+
+@requires(Permission.KEEP_BUDGET)
+@require_POST
+def refresh(request: HttpRequest, pk: int) -> HttpResponse:
+    found = get_object_or_404(Study, pk=pk)
+    services.refresh_study(study=found, actor=actor_of(request))
+    return redirect(found)
+
+
+@requires(Permission.KEEP_BUDGET)
+def add_scenario(request: HttpRequest, pk: int) -> HttpResponse:
+    found = get_object_or_404(Study, pk=pk)
+    in_force = found.scenarios.filter(dollars_per_eru=None, results__isnull=False).first()
+    row = figures.outline(in_force, found) if in_force else None
+    return _form(
+        request,
+        found,
+        partial(forms.ScenarioForm, study=found),
+        partial(services.add_scenario, study=found),
+        "Try a scenario",
+        "The scenario is being worked out over the whole roll. Nothing is posted.",
+        intro="It starts from the rules in force, at the rate that would pay the year's costs.",
+        initial={"dollars_per_eru": row["needed"].dollars_per_eru, "base_dollars": row["base"]} if row else {},
+        submit="Work it out",
+    )
+
+
+@requires(Permission.KEEP_BUDGET)
+def remove_scenario(request: HttpRequest, pk: int) -> HttpResponse:
+    found = get_object_or_404(Scenario.standing(), pk=pk)
+    act = partial(services.remove_scenario, scenario=found)
+    return _form(request, found.study, ReasonForm, act, f"Remove “{found}”", "It was removed.", submit="Remove")
+
+
+@requires(Permission.KEEP_BUDGET)
+def recommend(request: HttpRequest, pk: int) -> HttpResponse:
+    found = get_object_or_404(Study, pk=pk)
+    form, act = partial(forms.RecommendationForm, study=found), partial(services.record_recommendation, study=found)
+    return _form(request, found, form, act, "Record a recommendation")
+
+
+@requires(Permission.KEEP_MINUTES)
+def adopt(request: HttpRequest, pk: int) -> HttpResponse:
+    found = get_object_or_404(Scenario.standing(), pk=pk)
+    year = found.study.year
+    intro = f"Once the board has voted, this makes the rate schedule and sets {year}'s adjustment floors."
+    if Bill.objects.filter(period__startswith=str(year), cancelled_date=None).exists():
+        intro += f" Charges for {year} are already posted. They stay unless they are cancelled or rebilled."
+    return _form(
+        request,
+        found.study,
+        forms.AmendingForm if services.changes_the_ordinance(found) else forms.AdoptionForm,
+        partial(services.adopt_scenario, scenario=found),
+        f"Adopt “{found}”",
+        "The rate schedule and the year's budget shares are recorded.",
+        intro=intro,
+        initial={"effective_date": date(year, 1, 1)},
+        submit="Adopt it",
+    )

@@ -1,0 +1,3 @@
+from tests.cases.conftest import billed, hall
+
+__all__ = ["billed", "hall"]

@@ -1,0 +1,144 @@
+"""The journal, closed months, and the auditor's packet."""
+
+import io
+import zipfile
+from collections import Counter
+from decimal import Decimal
+
+import openpyxl
+import pytest
+
+from billing.books.closing import months_of_books, reopen
+from billing.models import Document
+from billing.payments.services import close_deposit
+from billing.reports.catalog import REPORTS
+from stormwater.core.errors import Forbidden, Refusal
+from tests.books.helpers import close, only, total
+from tests.village import day, pdf_pages
+
+
+def by_account(rows):
+    sums = Counter()
+    for row in rows:
+        sums[row["account"]] += Decimal(row["debit"]) - Decimal(row["credit"])
+    return {account: str(amount) for account, amount in sums.items() if amount}
+
+
+def assert_every_month_closes(village, today):
+    receivable, closings = 0, []
+    for month in months_of_books(day(today)):
+        (moved,), journal = (
+            village.report(name, "--period", f"{month.start:%Y-%m}") for name in ("roll-forward", "journal")
+        )
+        assert (total(journal, "debit"), Decimal(moved["opening"])) == (total(journal, "credit"), receivable), month
+        receivable += Decimal(by_account(journal).get("receivable", 0))
+        assert (
+            Decimal(moved["closing"]) == total(village.report("aging", "--date", month.end), "balance") == receivable
+        ), month
+        closings.append(receivable)
+    return closings
+
+
+def test_on_the_demo_village_every_month_closes_to_the_aging_and_the_journal(blank):
+    blank.command("load_demo", "--parcels", 300)
+    closings = assert_every_month_closes(blank, "2026-12-28")
+
+    assert (len(closings) >= 24, len(set(closings)) > 6) == (True, True)
+
+
+def test_decembers_advance_charge_is_deferred_to_its_year_under_the_villages_own_numbers(hall):
+    hall.load("parcel,class,dwelling_units\n3,single_family,2")
+    hall.post("2027", "2026-12-01")
+    numbers = {"chart.due_from_tax_roll": "12100", "chart.deferred_revenue": "26100", "chart.user_revenue": "46324"}
+    hall.browser(hall.treasurer).post("/ledger/chart/", numbers)
+
+    assert by_account(hall.report("journal", "--period", "2026-12")) == {"12100": "240.00", "26100": "-240.00"}
+    assert by_account(hall.report("journal", "--period", "2027-01")) == {"26100": "240.00", "46324": "-240.00"}
+    assert by_account(hall.report("trial-balance", "--date", "2027-01-01")) == {"12100": "240.00", "46324": "-240.00"}
+
+
+def frozen_reports(village):
+    asked = {
+        "date": [["--date", "2026-05-15"], ["--date", "2026-06-30"]],
+        "span": [["--period", p] for p in ("2026-03", "2026-04", "2026-Q2")],
+    }
+    return {
+        (name, when[1]): village.command("report", name, *when, *(["--parcel", "1"] if name == "statement" else []))
+        for name, report in REPORTS.items()
+        if report.is_frozen
+        for when in asked[report.takes]
+    }
+
+
+def test_a_closed_month_reads_the_same_after_a_backdated_payment_a_rebill_a_return_and_a_sale(billed):
+    check = billed.pay("2", "40", "2026-04-05")
+    billed.post("2026-Q2", "2026-06-01")
+    close(billed, "2026-06")
+    before = frozen_reports(billed)
+    assert "613.50" in before["aging", "2026-06-30"]
+
+    billed.pay("1", "300", "2026-04-20")
+    billed.command("mail", "2026-Q2", "--date", "2026-06-01")
+    billed.load("parcel,impervious_sqft\n1,19760")
+    billed.correct("rebill", "150", parcel=billed.parcel("1"), bill=billed.bill("1", "2026-Q1"))
+    billed.bounce(check, "2026-04-09")
+    billed.sell("2026-02-01")
+    billed.post("2026-Q3", "2026-06-30")
+    with pytest.raises(Refusal, match="books are closed"):
+        close_deposit(
+            deposit=check.deposit, cash_cents=0, check_cents=4000, deposited_date=day("2026-04-06"), actor=billed.clerk
+        )
+
+    assert frozen_reports(billed) == before
+    receipts = only(billed.report("receipts", "--period", "2026-07-01..2026-12-28"), "date", "received", "amount")
+    assert receipts == [("2026-07-01", "2026-04-05", "-40.00"), ("2026-12-28", "2026-04-20", "300.00")]
+    assert_every_month_closes(billed, "2026-12-28")
+    billed.command("verify_books")
+
+
+def test_a_late_entry_for_a_closed_month_still_counts_from_its_own_day_for_penalties(billed):
+    close(billed, "2026-06")
+    billed.pay("1", "300", "2026-04-27")
+
+    assert (billed.owes("1", "2026-06-30"), billed.owes("1")) == ("313.50", "0.00")
+
+
+def test_a_month_closes_once_when_it_is_over_and_only_an_administrator_undoes_it(billed):
+    with pytest.raises(Refusal, match="December 2026 is not over"):
+        close(billed, "2026-12")
+    march, april = close(billed, "2026-03"), close(billed, "2026-04")
+    with pytest.raises(Refusal, match="already closed"):
+        close(billed, "2026-02")
+    with pytest.raises(Forbidden):
+        reopen(closing=april, reason="Oops", actor=billed.treasurer)
+    with pytest.raises(Refusal, match="Only the latest"):
+        reopen(closing=march, reason="Oops", actor=billed.administrator)
+
+    reopen(closing=april, reason="Oops", actor=billed.administrator)
+    billed.pay("2", "30", "2026-04-02")
+    assert total(billed.report("receipts", "--period", "2026-04"), "amount") == 30
+
+
+def test_one_click_gives_the_auditor_a_years_packet(billed):
+    billed.pay("2", "30", "2026-04-02")
+    auditor = billed.browser(billed.auditor)
+    auditor.post("/ledger/packet/2026/")
+    billed.work()
+    packet = zipfile.ZipFile(
+        io.BytesIO(auditor.get(f"{Document.objects.get().get_absolute_url()}?download").getvalue())
+    )
+
+    summary = " ".join(pdf_pages(packet.read("summary.pdf")))
+    assert "Mar $0.00 $330.00 $0.00 $0.00 $0.00 $0.00 $0.00 $330.00 $330.00 $330.00" in summary
+    assert [name for name in packet.namelist() if name not in summary] == ["summary.pdf"]
+    assert "The year is not closed" in summary
+    rows = list(openpyxl.load_workbook(io.BytesIO(packet.read("aging.xlsx")))["Rows"].values)
+    assert (rows[1][0], rows[1][rows[0].index("balance")]) == ("1", 300)
+
+
+def test_a_report_too_long_for_a_page_to_wait_for_is_made_by_a_job(billed):
+    auditor = billed.browser(billed.auditor)
+    address = auditor.post("/reports/aging/?date=2026-04-01").url
+    billed.work()
+
+    assert "Total $330.00" in pdf_pages(auditor.get(f"{address}?download").getvalue())[0]

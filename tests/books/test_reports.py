@@ -1,0 +1,191 @@
+"""The reports, on the worked year: 10 ERUs at $120, with a one-ERU neighbour who pays on time."""
+
+import html
+import io
+import re
+from decimal import Decimal
+
+import openpyxl
+import pytest
+from django.core.management import CommandError
+
+from billing.reports.catalog import REPORTS
+from billing.taxroll.services import make_county_file, record_settlement
+from parcels.services import change_facts
+from stormwater.core import casefiles
+from tests.books.helpers import only, total
+from tests.cases.hall import picture
+from tests.portal.owners import Owner
+from tests.village import day, pdf_pages, words
+
+MOVED = ("opening", "billed", "penalties", "payments", "credits", "certified", "other", "closing")
+
+
+@pytest.fixture
+def year(hall):
+    hall.three_quarters()
+    for on in ("2026-04-10", "2026-07-10", "2026-10-10"):
+        hall.pay("2", "30", on)
+    hall.pay("1", "100", "2026-11-02")
+    hall.autumn()
+    return hall
+
+
+def test_the_roll_forward_the_aging_and_the_statement_of_the_worked_year(year):
+    assert only(year.report("roll-forward", "--period", "2026-Q4"), *MOVED) == [
+        ("970.50", "0.00", "58.55", "130.00", "0.00", "594.55", "0.00", "304.50")
+    ]
+    # Q1 is 171 days past due with $27.00 of penalties, Q2 80 days with $13.50, and Q3 is not due.
+    (aged,) = year.report("aging", "--date", "2026-10-15")
+    assert only([aged], "over_90", "to_90", "not_due", "penalties", "balance") == [
+        ("327.00", "313.50", "300.00", "40.50", "940.50")
+    ]
+    assert only(year.report("statement", "--period", "2026-11", "--owner", "owner 1"), "amount", "balance") == [
+        ("", "945.00"), ("-100.00", "845.00"), ("54.05", "899.05"), ("-227.00", "672.05"), ("-367.55", "304.50"),
+    ]  # fmt: skip
+    assert total(year.report("penalties", "--period", "2026"), "amount") == Decimal("99.05")
+    assert only(year.report("receipts", "--period", "2026-11"), "receipt", "method", "amount") == [
+        ("4", "check", "100.00")
+    ]
+
+
+def test_every_figure_of_the_roll_forward_leads_to_entries_that_add_up_to_it(year):
+    browser = year.browser(year.auditor)
+    page = browser.get("/reports/roll-forward/?period=2026-Q4").content.decode()
+    links = re.findall(r'<a href="(/reports/entries/[^"]+)">([^<]+)</a>', page)
+
+    assert len(links) == 8
+    for address, figure in links:
+        found = browser.get(html.unescape(address)).context["listing"].totals["net"]
+        assert abs(found) == Decimal(figure.lstrip("$")) * 100, address
+
+
+def test_the_tax_roll_reconciles_to_the_countys_file_and_settlements(year):
+    act = {"year": 2026, "day": day("2026-12-01"), "actor": year.treasurer}
+    before = year.report("tax-roll-reconciliation", "--period", "2026")
+    make_county_file(**act)
+    record_settlement(round="january", received_date=day("2026-12-01"), cents=50000, **act)
+    after = year.report("tax-roll-reconciliation", "--period", "2026")
+
+    assert total(before, "difference") == Decimal("594.55")
+    assert (total(after, "difference"), total(after, "ledger")) == (0, Decimal("94.55"))
+
+
+def test_the_revenue_proof_shows_adjustments_and_what_has_changed_since(hall):
+    hall.bring_in("1,0.6,2026-02-14,C")
+    hall.post("2026-Q1")
+    columns = ("erus", "gross", "adjustments", "expected", "billed", "difference")
+    assert only(hall.report("revenue-proof", "--period", "2026-Q1"), *columns) == [
+        ("11", "330.00", "60.00", "270.00", "270.00", "0.00")
+    ]
+    assert only(hall.report("adjustments", "--date", "2026-03-01"), "full", "adjusted", "cost") == [
+        ("1200.00", "720.00", "480.00")
+    ]
+
+    hall.load("parcel,impervious_sqft\n2,7904")
+    assert total(hall.report("revenue-proof", "--period", "2026-Q1"), "difference") == -30
+
+
+def test_a_change_shows_in_the_comparison_the_eru_changes_and_who_changed_what(billed):
+    values = {"impervious_sqft": Decimal(7904)}
+    change_facts(parcel=billed.parcel("2"), effective_date=day("2026-04-01"), values=values, actor=billed.clerk)
+    billed.post("2026-Q2")
+
+    assert only(billed.report("comparison", "--period", "2026-Q2"), "parcel", "change", "why") == [
+        ("2", "30.00", "Its ERUs changed.")
+    ]
+    (row,) = billed.report("eru-changes", "--period", "2026-04")
+    assert (row["change"], "3,952 sq ft to 7,904" in row["why"]) == ("1", True)
+    typed = only(billed.report("changes", "--period", "1950-01-01..2199-12-31"), "by", "parcel", "what")
+    assert ("Clerk", "2", "Parcel facts") in typed
+
+
+def test_credits_waivers_and_voids_are_listed(billed):
+    billed.pay("2", "50", "2026-04-01")
+    billed.assess("2026-05-01")
+    billed.correct("waiver", "4.50", "2026-05-01", parcel=billed.parcel("1"))
+    billed.correct("void", "7", "2026-05-02", payment=billed.pay("1", "7", "2026-05-02"))
+
+    assert only(billed.report("credits", "--date", "2026-05-31"), "parcel", "credit") == [("2", "20.00")]
+    assert only(billed.report("waivers", "--period", "2026-05"), "what", "amount") == [
+        ("Penalty waiver", "4.50"),
+        ("Payment reversed", "7.00"),
+    ]
+
+
+def test_every_report_is_a_workbook_and_a_pdf_with_the_village_and_its_totals(year):
+    year.command("import_old_amounts", year.file("parcel,amount\n1,10"))
+    out = year.file("", "report")
+    for name, report in REPORTS.items():
+        asked = {"date": [], "run": ["--period", "2026-Q2"]}.get(report.takes, ["--period", "2026"])
+        asked += ["--parcel", "1"] if name == "statement" else []
+        year.command("report", name, *asked, "--format", "xlsx", "--out", out)
+        book = openpyxl.load_workbook(io.BytesIO(out.read_bytes()))
+        assert book["Rows"].max_row - 1 == len(year.report(name, *asked)), name
+        assert book["About"]["B2"].value == "Village of Hales Corners"
+    year.command("report", "penalties", "--period", "2026", "--format", "pdf", "--out", out)
+    assert re.search(r"Village of Hales Corners.*Still open.*Total \$99.05", pdf_pages(out.read_bytes())[0])
+
+
+@pytest.mark.parametrize(
+    ("asked", "why"),
+    [
+        (["journal", "--period", "2026-13"], "is not a period. Write a month as 2026-03"),
+        (["journal", "--period", "March"], "is not a period"),
+        (["journal", "--period", "2026-03-31..2026-03-01"], "ends before it begins"),
+        (["journal", "--period", "0026"], "is not between 1950 and 2199"),
+        (["journal"], "takes --period"),
+        (["aging", "--period", "2026"], "takes --date, not --period"),
+        (["revenue-proof", "--period", "2026-03"], "Write a quarter as 2026-Q1"),
+        (["revenue-proof", "--period", "2026-Q3"], "2026-Q3"),
+        (["comparison", "--period", "2026-Q1"], "nothing to compare"),
+        (["tax-roll-reconciliation", "--period", "2026-Q1"], "Give a year"),
+        (["statement", "--period", "2026", "--owner", "Own"], "Give the whole name"),
+        (["aging", "--parcel", "1"], "cannot be narrowed by parcel"),
+        (["old-system", "--period", "2026"], "No amounts from the old system"),
+    ],
+)
+def test_a_bad_period_or_option_names_its_cause(billed, asked, why):
+    with pytest.raises(CommandError, match=why):
+        billed.command("report", *asked)
+
+
+def test_going_live_lists_each_parcel_that_we_would_bill_differently_and_why(hall):
+    hall.shops(39520, 3952, 3952, 3952, 8892, 3952)
+    hall.load("parcel,class\n7,nonresidential")
+    hall.bring_in("4,0.5,2025-01-01,C")
+    old = ["1,600", "1,600", "2,240", "4,120", "5,300.02", "6,120", "7,50", "99,120"]
+    hall.command("import_old_amounts", hall.file("\n".join(["parcel,amount", *old])))
+    rows = hall.report("old-system", "--period", "2026")
+
+    assert [(row["parcel"], row["difference"], row["why"][:44]) for row in rows] == [
+        ("2", "-120.00", "The old amount, at $120.00, means 2 ERUs. 3,"),
+        ("3", "120.00", "The old system did not bill it."),
+        ("4", "-60.00", "It has an adjustment here."),
+        ("5", "-0.02", "Each bill is rounded to the cent."),
+        ("7", "-50.00", "It is held here. " + rows[4]["why"][17:44]),
+        ("99", "-120.00", "This number is not on our roll."),
+    ]
+    assert hall.balances() == {}
+
+
+def test_a_records_request_gets_the_file_without_its_private_parts(billed):
+    billed.load("parcel,email\n1,private@example.org")
+    billed.command("import_payments", billed.file("parcel,amount,received,reference\n1,100,2026-04-01,CHECK7781"))
+    casefiles.add_note(case_file=billed.parcel("1").case_file, text="Seems forgetful", actor=billed.clerk)
+    casefiles.attach(
+        case_file=billed.parcel("1").case_file, file=picture("medical.png"), description="", actor=billed.clerk
+    )
+    billed.grant("2026-05-01")
+    owner = Owner(billed)
+    owner.sends("address/", mailing_address="9 Hidden Ln 53130")
+    address = f"/parcels/{billed.parcel('1').pk}/records/pdf/"
+    assert "File for a records request" in words(billed.browser().get(address.removesuffix("records/pdf/")))
+    text = " ".join(pdf_pages(billed.browser().get(address).content))
+
+    assert [
+        part for part in ("Owner 1", "39,520", "-$100.00", "granted in part", "1 staff note") if part not in text
+    ] == []
+    assert [
+        part for part in ("private@", "CHECK7781", "forgetful", "medical", "Hidden", owner.user.email) if part in text
+    ] == []

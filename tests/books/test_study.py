@@ -1,0 +1,125 @@
+"""The budget and rate study. The shops have 10 ERUs and 1, at $120 a year."""
+
+from decimal import Decimal
+
+import pytest
+
+from billing.models import Bill, Run
+from billing.rates.queries import rate_schedules
+from billing.study import figures, services
+from stormwater.core.errors import Forbidden, Refusal
+from stormwater.core.models import User
+from tests.billing.test_charges import levy
+from tests.books.helpers import scenario, study, total
+from tests.cases.hall import proposal
+from tests.village import day, pdf_pages, words
+
+PERIODS = ["2027", "2027-Q1", "2027-Q2", "2027-Q3", "2027-Q4"]
+HOMES = """parcel,class,dwelling_units,impervious_sqft
+3,single_family,1,1500
+4,single_family,1,3000
+5,single_family,1,6000"""
+
+
+def real_year(village):
+    return sum(total(village.post(period).values(), "amount") for period in PERIODS) * 100
+
+
+def test_the_rate_that_pays_the_costs_and_the_fund_over_five_years(hall):
+    hall.bring_in("1,0.6,2026-01-01,C")
+    levy(hall, "40", "parcel", numbers=["2"])
+    row = figures.study_figures(study(hall))["in_force"]
+
+    # $1,900 ÷ 95% is $2,000, less $40 of special charges, over 6 + 1 ERUs.
+    assert row["needed"].dollars_per_eru == Decimal("280.00")
+    # $880 billed brings $836 + $100. Costs are $1,800 rising 10% a year, and $200 of debt service.
+    assert [year.closing for year in row["years"]] == [-56400, -180800, -325000, -490980, -680918]
+    assert not Run.objects.exists()
+    assert not Bill.objects.exists()
+
+
+def test_a_scenario_equal_to_todays_rules_equals_the_real_run_to_the_cent(blank):
+    blank.command("load_demo", "--parcels", 400, "--no-history")
+    blank.treasurer = User.objects.get(username="treasurer")
+    shop = blank.report("erus", "--date", "2027-01-01")
+    shop = next(row["parcel"] for row in shop if row["class"] == "nonresidential" and row["status"] == "chargeable")
+    blank.command("import_adjustments", blank.file(f"parcel,multiplier,granted,ground\n{shop},0.37,2026-05-05,C"))
+    blank.load(f"parcel,impervious_sqft\n{shop},77777", effective="2027-05-17")
+    made = scenario(blank, study(blank), "14.04", square_feet_per_eru=Decimal(3952))
+
+    assert made.results["most_affected"] == []
+    assert made.results["billed"] == made.results["before"] == real_year(blank) > 400_000
+
+
+def test_a_scenario_of_size_rounding_tiers_and_base_is_what_is_billed_once_adopted(hall):
+    hall.load(HOMES)
+    tiers = [
+        {"up_to_sqft": 2000, "erus": Decimal("0.5")},
+        {"up_to_sqft": 5000, "erus": 1},
+        {"up_to_sqft": 99999, "erus": 2},
+    ]
+    classes = {"single_family": {"tiers": tiers}, "nonresidential": {"round_to": 1, "rounding": "up"}}
+    made = scenario(
+        hall, study(hall), "100", base_dollars=Decimal(8), square_feet_per_eru=Decimal(3000), classes=classes
+    )
+
+    # Shops of 14 and 2 ERUs, homes of 0.5, 1 and 2, and $8 each.
+    assert made.results["classes"] == {
+        "nonresidential": {"parcels": 2, "before": 132000, "after": 161600},
+        "single_family": {"parcels": 3, "before": 36000, "after": 37400},
+    }
+    assert (made.results["home"], made.results["most_affected"][0]) == (
+        [12000, 10800],
+        [hall.parcel("1").pk, 120000, 140800],
+    )
+    assert {band: count for band, count in made.results["bands"] if count} == {
+        "Over 10% less": 1, "Up to 10% less": 1, "10% to 25% more": 1, "Over 50% more": 2,
+    }  # fmt: skip
+
+    adopt = {"scenario": made, "resolution": "2026-40", "effective_date": day("2027-01-01")}
+    with pytest.raises(Forbidden):
+        services.adopt_scenario(**adopt, amendment="26-9", actor=hall.treasurer)
+    with pytest.raises(Refusal, match="a resolution cannot do"):
+        services.adopt_scenario(**adopt, actor=hall.clerk)
+    services.adopt_scenario(**adopt, amendment="26-9", actor=hall.clerk)
+    assert (real_year(hall), hall.amounts("2026-Q4")["1"]) == (199000, "300.00")
+
+
+def test_adopting_makes_the_dated_schedule_and_the_years_floor_and_ends_the_study(hall):
+    made = scenario(hall, study(hall), "150")
+    services.adopt_scenario(scenario=made, resolution="2026-40", effective_date=day("2027-01-01"), actor=hall.clerk)
+
+    assert [rate_schedules().on(day(on)).dollars_per_eru for on in ("2026-12-31", "2027-01-01")] == [120, 150]
+    with pytest.raises(Refusal, match=r"is 0\.35 .* budgeted for 2027"):
+        hall.determine(hall.complete("2027-01-04"), "2027-01-04", proposal("0.34"))
+    with pytest.raises(Refusal, match="stays as it was"):
+        scenario(hall, made.study, "160")
+
+
+def test_the_memo_has_both_recommendations_and_each_chart_its_table(hall):
+    hall.load(HOMES)
+    made, treasurer = scenario(hall, study(hall), "150"), hall.browser(hall.treasurer)
+    for body in ("commission", "committee"):
+        said = {"body": body, "meeting_date": "2026-10-06", "scenario": made.pk, "text": f"The {body} voted 5 to 0."}
+        treasurer.post(f"/studies/{made.study_id}/recommendation/", said)
+
+    memo = " ".join(pdf_pages(treasurer.get(f"/studies/{made.study_id}/memo/").content))
+    for text in (
+        "Committee of the Whole, Oct 6, 2026: recommends “At 150”",
+        "commission voted 5 to 0",
+        "from $120.00 to $150.00",
+    ):
+        assert text in memo
+    page = treasurer.get(made.get_absolute_url())
+    assert (page.content.count(b"data:image/svg+xml"), "All $1,680.00 $2,100.00 +25.0%" in words(page)) == (2, True)
+
+
+def test_a_study_needs_a_rate_and_bad_tiers_come_back_beside_their_field(hall):
+    with pytest.raises(Refusal, match="No rate is in force"):
+        study(hall, 2025)
+    typed = {"name": "Tiers", "dollars_per_eru": "100", "single_family.tiers": "5000 = 1\n2000 = 0.5"}
+    typed |= {f"{name}.rounding": "nearest" for name in ("multifamily", "nonresidential")}
+
+    assert list(hall.browser().post(f"/studies/{study(hall).pk}/scenario/", typed).context["form"].errors) == [
+        "single_family.tiers"
+    ]
