@@ -2,7 +2,7 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 
-.PHONY: demo install test test-slow lint bench pins
+.PHONY: demo install test test-slow lint bench bench-reports pins
 
 demo: install
 	$(BIN)/stormwater serve --demo --port $(PORT)
@@ -25,6 +25,9 @@ lint: .venv/installed-dev
 
 bench: install
 	$(BIN)/python -m tests.benchmarks.billing $(ARGS)
+
+bench-reports: install
+	$(BIN)/python -m tests.benchmarks.reports $(ARGS)
 
 # Needs uv. The files hold exact versions and no addresses.
 pins:

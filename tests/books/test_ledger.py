@@ -43,7 +43,8 @@ def test_on_the_demo_village_every_month_closes_to_the_aging_and_the_journal(bla
     blank.command("load_demo", "--parcels", 300)
     closings = assert_every_month_closes(blank, "2026-12-28")
 
-    assert (len(closings) >= 24, len(set(closings)) > 6) == (True, True)
+    assert len(closings) >= 24
+    assert sum(map(bool, closings)) >= 12, "Months in which nothing is owed prove little."
 
 
 def test_decembers_advance_charge_is_deferred_to_its_year_under_the_villages_own_numbers(hall):
