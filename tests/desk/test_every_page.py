@@ -153,8 +153,10 @@ def test_no_pages_query_count_grows_with_its_rows(busy):
             found[name] = len(queries)
         return found
 
+    # A list with no rows can skip its query, so even the few must fill each one.
+    populate(busy, 2, 1)
     few = counts()
-    populate(busy, 2, 4)
+    populate(busy, 3, 4)
     UserFactory.create_batch(4, roles=["clerk"])
 
     assert {name: (few[name], count) for name, count in counts().items() if count > few[name]} == {}

@@ -8,6 +8,8 @@ import pytest
 from tests.installation import Installation, wait_for
 from tests.village import rate
 
+pytestmark = pytest.mark.slow
+
 PARCELS = 1_500
 
 
@@ -112,8 +114,6 @@ from billing.payments.services import Share, Tender, open_deposit, take_payments
 from parcels.models import Parcel
 from stormwater.core import clock
 from stormwater.core.models import User
-
-pytestmark = pytest.mark.slow
 
 def pay(n):
     actor, today = User.command_line(), clock.today()
