@@ -71,13 +71,14 @@ def make_packet(*, job: Job, progress: jobs.Progress, document_id: int, year: in
         for done, month in enumerate(months, len(contents)):
             progress(done, len(contents) + len(months))
             rows.append((month, receivables.movements(month), tie_of(month)))
+        closed = closed_through()
         context = {
             "letterhead": letterhead(Settings(), today),
             "year": year,
             "today": today,
             "by": job.recorded_by,
-            "closed_through": closed_through() if closed_through() >= whole.start else None,
-            "is_closed": closed_through() >= whole.end,
+            "closed_through": closed if closed >= whole.start else None,
+            "is_closed": closed >= whole.end,
             "months": rows,
             "total": receivables.movements(whole),
             "rates": RateSchedule.standing().filter(effective_date__lte=whole.end),
